@@ -1,0 +1,48 @@
+"""Folds that keep near twins together, so that held-out rows are as new as live messages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from offscope.arrays import Ints
+
+_TWIN_SIMILARITY = 0.7
+_BLOCK = 2000  # twins are sought among this many neighbours in sorted order
+
+
+def assign_folds(
+    texts: Sequence[str], labels: Ints, dialogues: Sequence[str | None], count: int, seed: int
+) -> Ints:
+    """A fold for each row, spread evenly within each intent; -1 for rows that cannot be spared."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    vectors = letters.fit_transform(texts)
+    random = np.random.default_rng(seed)
+    folds = np.full(len(texts), -1)
+    dealt = 0
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        groups: dict[str | int, list[int]] = {}
+        for block in np.array_split(rows, -(-len(rows) // _BLOCK)):
+            similarity = (vectors[block] @ vectors[block].T).toarray()
+            for row, leader in zip(block, _leaders(similarity, random), strict=True):
+                groups.setdefault(dialogues[row] or int(block[leader]), []).append(row)
+        members = list(groups.values())
+        if len(members) == 1:
+            members = [[row] for row in rows]
+        if len(members) > 1:
+            for group in random.permutation(len(members)):
+                folds[members[group]] = dealt % count
+                dealt += 1
+    return folds
+
+
+def _leaders(similarity: np.ndarray, random: np.random.Generator) -> Ints:
+    """Each row's group. Members join a leader, not each other, so no chain swallows an intent."""
+    leaders = np.full(len(similarity), -1)
+    for row in random.permutation(len(similarity)):
+        if leaders[row] < 0:
+            leaders[(similarity[row] >= _TWIN_SIMILARITY) & (leaders < 0)] = row
+            leaders[row] = row
+    return leaders

@@ -1,0 +1,98 @@
+"""Examples in the form that methods learn from: normalised, distinct, sorted and in folds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from offscope.arrays import Bools, Ints
+from offscope.data.examples import Example, Logs
+from offscope.errors import DataError
+from offscope.text import normalize
+
+FOLDS = 10
+_ENOUGH_HELD_OUT = 1500  # places a 5% threshold to within about one point
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The order of the owner's rows leaves no trace here.
+
+    Attributes:
+        texts: The in-scope texts. A text under two intents stands twice.
+        labels: For each text, its index in `intents`.
+        follow_up: For each text, whether it was only ever seen after a dialogue's first turn.
+        folds: For each text, its fold. Near twins and the turns of a dialogue share one.
+        originals: For each text, an example that it came from.
+        negatives: Texts known to be out of scope.
+        logs: Distinct unlabeled messages, without known follow-ups. Private: never save one.
+    """
+
+    texts: list[str]
+    labels: Ints
+    intents: list[str]
+    follow_up: Bools
+    folds: Ints
+    originals: list[Example]
+    negatives: list[str] = field(default_factory=list)
+    logs: list[str] = field(default_factory=list)
+
+    @classmethod
+    def build(
+        cls, examples: Sequence[Example], logs: Logs | None = None, seed: int = 0
+    ) -> "TrainingSet":
+        from offscope.data.folds import assign_folds
+
+        first_turn: dict[str | None, int] = {}
+        for example in examples:
+            if example.turn is not None:
+                earliest = first_turn.get(example.dialogue, example.turn)
+                first_turn[example.dialogue] = min(earliest, example.turn)
+
+        def follows(example: Example) -> bool:
+            later = example.dialogue is not None and example.turn != first_turn.get(
+                example.dialogue
+            )
+            return later or any(turn.role == "user" for turn in example.history)
+
+        rows: dict[tuple[str, str], Example] = {}
+        negatives = set()
+        for example in sorted(examples, key=lambda e: (follows(e), e.text, e.dialogue or "")):
+            if not (text := normalize(example.text)):
+                continue
+            if example.intent is not None:
+                rows.setdefault((example.intent, text), example)
+            elif not follows(example) or example.history:
+                negatives.add(text)
+        if not rows:
+            raise DataError("There are no in-scope examples to learn from.")
+
+        keys = sorted(rows)
+        texts = [text for _, text in keys]
+        intents = sorted({intent for intent, _ in keys})
+        index = {intent: number for number, intent in enumerate(intents)}
+        labels = np.array([index[intent] for intent, _ in keys])
+        originals = [rows[key] for key in keys]
+        return cls(
+            texts=texts,
+            labels=labels,
+            intents=intents,
+            follow_up=np.array([follows(example) for example in originals]),
+            folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
+            originals=originals,
+            negatives=sorted(negatives),
+            logs=sorted({normalize(line) for line in logs.messages} - {""}) if logs else [],
+        )
+
+    def splits(self, most: int = FOLDS) -> Iterator[tuple[Ints, Ints]]:
+        """Yield (rows to fit on, rows held out), until enough were held out for a threshold.
+
+        The rows to fit on cover every intent. A set too small to spare a row yields nothing.
+        """
+        held_so_far = 0
+        for fold in np.unique(self.folds[self.folds >= 0])[:most]:
+            held = self.folds == fold
+            yield np.flatnonzero(~held), np.flatnonzero(held)
+            held_so_far += int(held.sum())
+            if held_so_far >= _ENOUGH_HELD_OUT:
+                return

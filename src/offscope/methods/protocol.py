@@ -1,0 +1,65 @@
+"""What a method must do. Calibration, long text, history and storage are built on this alone."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, Self
+
+from offscope.arrays import Floats, Ints
+from offscope.data.training_set import TrainingSet
+from offscope.settings import Settings
+from offscope.state import State
+
+
+class Scores(NamedTuple):
+    """A method's view of n messages. Every value is finite.
+
+    Attributes:
+        intents: (n, intents), in the order of `TrainingSet.intents`; higher is likelier.
+        scope: (n,), on any scale; higher is more in scope.
+        vectors: (n, d), of length 1 or 0; similar messages lie close together.
+    """
+
+    intents: Floats
+    scope: Floats
+    vectors: Floats
+
+
+Scorer = Callable[[Sequence[str]], Scores]
+
+
+class HeldOut(NamedTuple):
+    """Rows of the training set, and a scorer that was fitted without them."""
+
+    rows: Ints
+    score: Scorer
+
+
+@dataclass
+class Fit:
+    """The outcome of training.
+
+    Attributes:
+        held_out: What the threshold is set from; read once. `TrainingSet.splits` gives the rows.
+        notes: Findings for the owner, in plain sentences.
+    """
+
+    method: "Method"
+    held_out: Iterable[HeldOut]
+    notes: list[str] = field(default_factory=list)
+
+
+class Method(Protocol):
+    @classmethod
+    def fit(cls, data: TrainingSet, settings: Settings) -> Fit: ...
+
+    def score(self, texts: Sequence[str]) -> Scores:
+        """Score one or more normalised texts, each on its own. Safe from many threads.
+
+        Texts have at most `offscope.parts.MAX_PART_LENGTH` characters, and may be empty.
+        """
+
+    def state(self) -> State:
+        """All that `restore` needs, on the base install and offline."""
+
+    @classmethod
+    def restore(cls, state: State) -> Self: ...

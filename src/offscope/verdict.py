@@ -1,0 +1,56 @@
+"""What a detector says about a message."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Verdict:
+    """The decision on one message.
+
+    Attributes:
+        in_scope: Whether `score` reaches the detector's threshold.
+        intent: The best guess, kept when the message is rejected.
+        score: In [0, 1]; higher is more in scope.
+        small_talk: Whether the message is a bare greeting, thanks or goodbye.
+    """
+
+    in_scope: bool
+    intent: str
+    score: float
+    small_talk: bool
+
+
+@dataclass(frozen=True)
+class RankedIntent:
+    intent: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A training example near the message. `intent` is None for a known negative."""
+
+    text: str
+    intent: str | None
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A verdict with its reasons.
+
+    Attributes:
+        reason: One plain sentence on what decided the verdict.
+        intents: The likeliest intents, best first.
+        nearest: The most similar training examples, nearest first.
+        failed_part: The part of a long or mixed message that got it rejected.
+        by_conversation: Whether the history changed the decision.
+    """
+
+    verdict: Verdict
+    threshold: float
+    reason: str
+    intents: list[RankedIntent]
+    nearest: list[Neighbour]
+    failed_part: str | None
+    by_conversation: bool
