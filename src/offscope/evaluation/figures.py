@@ -1,0 +1,75 @@
+"""The name and meaning of every figure, and the limits that `--require` puts on them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from offscope.errors import DataError
+
+Metrics = Mapping[str, float | None]
+
+
+class Figure(NamedTuple):
+    label: str
+    meaning: str
+    is_error_rate: bool = False
+
+
+FIGURES = {
+    "false_reject_rate": Figure("False rejections", "In-scope messages turned away", True),
+    "oos_recall": Figure("Out-of-scope recall", "Out-of-scope messages caught"),
+    "accuracy": Figure("Accuracy", "In-scope messages whose best guess is the right intent"),
+    "f1": Figure("F1", "Mean F1 over the intents and out-of-scope"),
+    "mcc": Figure("MCC", "Matthews correlation over the intents and out-of-scope"),
+    "f1_binary": Figure("F1, binary", "F1 of catching out-of-scope messages"),
+    "mcc_binary": Figure("MCC, binary", "Matthews correlation of accept or reject"),
+    "auroc": Figure("AUROC", "Chance that in scope outscores out of scope"),
+    "aupr": Figure("AUPR", "Average precision, with in scope as positive"),
+    "fpr95": Figure("FPR95", "Out of scope let in when 95% of in scope is kept", True),
+    "fpr90": Figure("FPR90", "Out of scope let in when 90% of in scope is kept", True),
+    "fpr95_oos": Figure(
+        "FPR95, reversed", "In scope lost when 95% of out of scope is caught", True
+    ),
+    "eer": Figure("EER", "Error rate where both kinds of error are equal", True),
+}
+
+
+def format_figure(name: str, value: float | None) -> str:
+    """Rates as percentages; correlations, which may be negative, as they are."""
+    if value is None:
+        return "n/a"
+    return f"{value:.3f}" if name.startswith(("mcc", "f1")) else f"{value:.1%}"
+
+
+class Requirement(NamedTuple):
+    """A minimum for a figure, or a maximum if the figure is an error rate."""
+
+    name: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        """Read `auroc=0.95` or `false_reject_rate=7%`."""
+        name, _, number = (part.strip() for part in text.partition("="))
+        name = name.lower().replace("-", "_")
+        if name not in FIGURES:
+            raise DataError(
+                f"--require {text}: write NAME=LIMIT, with a NAME from {', '.join(FIGURES)}."
+            )
+        try:
+            limit = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+        except ValueError:
+            limit = -1
+        if not 0 <= limit <= 1:
+            raise DataError(f"--require {text}: give a limit from 0 to 1, such as 0.95 or 95%.")
+        return cls(name, limit)
+
+    def failure(self, metrics: Metrics) -> str | None:
+        """Why the requirement is unmet, or None if it is met."""
+        value = metrics[self.name]
+        if value is None:
+            return f"{self.name} cannot be measured on these rows"
+        if FIGURES[self.name].is_error_rate:
+            unmet, side = value > self.limit, "above the maximum"
+        else:
+            unmet, side = value < self.limit, "below the minimum"
+        return f"{self.name} is {value:.6g}, {side} of {self.limit:g}" if unmet else None

@@ -1,0 +1,197 @@
+"""Judge labelled messages, and sum up the verdicts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from offscope.arrays import Bools, Floats
+from offscope.data.examples import UNLABELLED, Example
+from offscope.errors import DataError
+from offscope.evaluation.figures import FIGURES
+from offscope.evaluation.metrics import class_f1, matthews, ranking_metrics
+from offscope.progress import track
+from offscope.text import check_message, normalize
+from offscope.verdict import Verdict
+
+if TYPE_CHECKING:
+    from offscope.detector import Detector
+
+_BATCH = 1024
+
+
+class Outcome(NamedTuple):
+    """A labelled message and its verdict. An UNLABELLED message has no wrong intent."""
+
+    example: Example
+    verdict: Verdict
+
+    @property
+    def right_intent(self) -> bool:
+        return self.example.intent in (self.verdict.intent, UNLABELLED)
+
+
+@dataclass(frozen=True)
+class IntentFigures:
+    """How the in-scope messages of one intent fared.
+
+    Attributes:
+        rejected: How many were turned away.
+        misrouted: How many were accepted under another intent.
+        confused_with: The intent that took most of those.
+        let_in: How many out-of-scope messages were accepted under this intent.
+    """
+
+    intent: str
+    messages: int
+    rejected: int
+    misrouted: int
+    confused_with: str | None
+    let_in: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Verdicts on labelled messages.
+
+    Attributes:
+        notes: What a reader should know before trusting the figures.
+        estimated: Whether the messages are the model's own examples, held out in turn.
+    """
+
+    outcomes: list[Outcome]
+    threshold: float
+    notes: list[str] = field(default_factory=list)
+    estimated: bool = False
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.array([outcome.verdict.score for outcome in self.outcomes])
+
+    @cached_property
+    def in_scope(self) -> Bools:
+        return np.array([outcome.example.intent is not None for outcome in self.outcomes])
+
+    @cached_property
+    def metrics(self) -> dict[str, float | None]:
+        """Every key of `FIGURES`; None where these messages cannot measure it."""
+        figures: dict[str, float | None] = dict.fromkeys(FIGURES)
+        accepted = np.array([outcome.verdict.in_scope for outcome in self.outcomes])
+        if self.in_scope.any():
+            figures["false_reject_rate"] = float(np.mean(~accepted[self.in_scope]))
+        if not self.in_scope.all():
+            figures["oos_recall"] = float(np.mean(~accepted[~self.in_scope]))
+        if labelled := [o for o in self.outcomes if o.example.intent not in (None, UNLABELLED)]:
+            figures["accuracy"] = float(np.mean([outcome.right_intent for outcome in labelled]))
+
+        truth, guess = self._classes()
+        if len(present := np.unique(truth)) > 1:
+            figures["f1"] = float(class_f1(truth, guess)[present].mean())
+            figures["mcc"] = matthews(truth, guess)
+        if self.in_scope.any() and not self.in_scope.all():
+            binary = self.in_scope.astype(int), accepted.astype(int)
+            figures["f1_binary"] = float(class_f1(*binary)[0])
+            figures["mcc_binary"] = matthews(*binary)
+            figures.update(ranking_metrics(self.scores, self.in_scope))
+        return figures
+
+    @cached_property
+    def intents(self) -> list[IntentFigures]:
+        """The intents that have messages here, the one with most mistakes for its size first."""
+        by_intent: dict[str, list[Outcome]] = {}
+        let_in: Counter[str] = Counter()
+        for outcome in self.outcomes:
+            if outcome.example.intent is not None:
+                by_intent.setdefault(outcome.example.intent, []).append(outcome)
+            elif outcome.verdict.in_scope:
+                let_in[outcome.verdict.intent] += 1
+        rows = []
+        for intent, outcomes in by_intent.items():
+            accepted = [outcome for outcome in outcomes if outcome.verdict.in_scope]
+            others = Counter(o.verdict.intent for o in accepted if not o.right_intent)
+            rival = others.most_common(1)[0][0] if others else None
+            size, rejected = len(outcomes), len(outcomes) - len(accepted)
+            rows.append(
+                IntentFigures(intent, size, rejected, others.total(), rival, let_in[intent])
+            )
+        return sorted(rows, key=lambda r: (-(r.rejected + r.misrouted) / r.messages, r.intent))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `offscope evaluate --json` prints."""
+        return {
+            "estimated": self.estimated,
+            "in_scope": int(self.in_scope.sum()),
+            "out_of_scope": int((~self.in_scope).sum()),
+            "threshold": self.threshold,
+            **self.metrics,
+            "intents": [vars(row) for row in self.intents],
+            "notes": self.notes,
+        }
+
+    def _classes(self) -> np.ndarray:
+        """The true and the given class of each message, as two rows of numbers."""
+        numbers: dict[str | None, int] = {}
+        pairs = []
+        for example, verdict in self.outcomes:
+            given = UNLABELLED if example.intent == UNLABELLED else verdict.intent
+            names = example.intent, given if verdict.in_scope else None
+            pairs.append([numbers.setdefault(name, len(numbers)) for name in names])
+        return np.array(pairs).T
+
+
+def evaluate(detector: "Detector", examples: Sequence[Example]) -> Evaluation:
+    """Judge `examples`, each with its history, at the detector's own threshold.
+
+    >>> evaluate(detector, read_examples("test.csv")).metrics["auroc"]
+    """
+    return summarize(detector, judge(detector, examples))
+
+
+def judge(detector: "Detector", examples: Sequence[Example]) -> list[Outcome]:
+    for example in examples:
+        try:
+            check_message(example.text)
+        except DataError as error:
+            raise DataError(f"{example.source or 'A test row'}: {error}") from None
+    outcomes: list[Outcome] = []
+    for start in track(range(0, len(examples), _BATCH), "Judging"):
+        batch = examples[start : start + _BATCH]
+        verdicts = detector.check_many([e.text for e in batch], [e.history for e in batch])
+        outcomes += map(Outcome, batch, verdicts)
+    return outcomes
+
+
+def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
+    """The evaluation of `outcomes`, with notes on whatever in the test rows could mislead."""
+    if not outcomes:
+        raise DataError("There are no test messages to evaluate on.")
+    notes = []
+    labels = Counter(outcome.example.intent for outcome in outcomes)
+    if list(detector.intents) == [UNLABELLED]:
+        outcomes = [
+            Outcome(replace(example, intent=example.intent and UNLABELLED), verdict)
+            for example, verdict in outcomes
+        ]
+        notes.append("The model was trained without intents, so only scope is judged.")
+    elif unknown := sorted(filter(None, labels.keys() - {UNLABELLED, *detector.intents})):
+        named = ", ".join(unknown[:5]) + (f" and {len(unknown) - 5} more" if unknown[5:] else "")
+        notes.append(
+            f"The model does not know the intent of {sum(labels[name] for name in unknown):,} "
+            f"test rows ({named}). They count as in scope, with the wrong intent. "
+            "If a label means out of scope, name it with --oos-label."
+        )
+    if None not in labels:
+        notes.append("No test row is out of scope. Label some `oos` to measure what is caught.")
+    elif len(labels) == 1:
+        notes.append("No test row is in scope, so false rejections are not measured.")
+    learned = {normalize(example.text) for example in detector.examples}
+    copies = sum(normalize(outcome.example.text) in learned for outcome in outcomes)
+    if copies >= 0.01 * len(outcomes):
+        notes.append(
+            f"{copies:,} of the {len(outcomes):,} test rows also stand among the training "
+            "examples, which flatters the figures."
+        )
+    return Evaluation(outcomes, detector.threshold, notes)
