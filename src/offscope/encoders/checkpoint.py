@@ -12,7 +12,10 @@ from offscope.errors import ModelError
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_REVISIONS: dict[str, str] = {}
+_REVISIONS = {
+    ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "1_Pooling/config.json"]
 
 
@@ -31,6 +34,10 @@ class Checkpoint:
     weights: dict[str, Floats]
     tokenizer: str
     first_token: bool
+
+    @property
+    def max_tokens(self) -> int:
+        return len(self.weights["embeddings.position_embeddings.weight"])
 
 
 def read_checkpoint(name: str) -> Checkpoint:
@@ -71,13 +78,18 @@ def read_checkpoint(name: str) -> Checkpoint:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     repository = name if "/" in name else f"sentence-transformers/{name}"
+    revision = _REVISIONS.get(repository)
+    if revision:  # a pinned file never changes, so a cached one needs no network
+        cached = [try_to_load_from_cache(repository, file, revision=revision) for file in _FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
     try:
         return Path(
             snapshot_download(
-                repository, revision=_REVISIONS.get(repository), allow_patterns=_FILES
+                repository, revision=revision, allow_patterns=_FILES
             )
         )
     except Exception as error:  # the hub client's errors have no common base

@@ -1,0 +1,75 @@
+"""From a method's raw scores to a score in [0, 1] and a threshold with a stated error rate.
+
+Between the two lies the *level*: the raw score on a scale that all methods share, where 0 is the
+weak end (5th percentile) of new in-scope messages and 1 is a typical one.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from offscope.arrays import Floats
+from offscope.errors import DataError
+from offscope.state import State
+
+
+def check_rate(rate: float) -> None:
+    if not 0 < rate < 1:
+        raise DataError(f"The false-reject rate is a share between 0 and 1, like 0.05; got {rate}.")
+
+
+def to_score(level: float) -> float:
+    """Rises with the level everywhere, and slowly enough at both ends to make no ties."""
+    return 0.5 + 0.5 * level / math.hypot(1.0, level)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """level = (raw - zero) / unit."""
+
+    zero: float
+    unit: float
+
+    @classmethod
+    def fit(cls, held_out: Floats) -> Self:
+        weak, typical = np.quantile(held_out, [0.05, 0.5])
+        return cls(float(weak), float(max(typical - weak, 0.2 * abs(typical), 1e-6)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The levels of in-scope messages that the model had not seen, and the rate to reject."""
+
+    levels: Floats
+    rate: float
+
+    @property
+    def lowest_rate(self) -> float:
+        """A new message falls below all n held-out ones once in n + 1 times."""
+        return 1 / (len(self.levels) + 1)
+
+    def threshold_level(self) -> float:
+        """The split-conformal quantile, interpolated between the two nearest held-out levels."""
+        return float(np.quantile(self.levels, self.rate, method="weibull"))
+
+    def notes(self) -> list[str]:
+        if self.rate >= self.lowest_rate:
+            return []
+        return [
+            f"{len(self.levels)} held-out messages support a false-reject rate of "
+            f"{self.lowest_rate:.1%} at best, not {self.rate:.1%}. That takes "
+            f"{math.ceil(1 / self.rate) - 1} or more."
+        ]
+
+    def at_rate(self, rate: float) -> Self:
+        check_rate(rate)
+        return replace(self, rate=rate)
+
+    def state(self) -> State:
+        return State({"rate": self.rate}, {"levels": np.sort(self.levels)})
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(state.arrays["levels"], state.values["rate"])

@@ -1,0 +1,105 @@
+"""Sentence vectors on ONNX Runtime."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from offscope.arrays import Floats
+from offscope.encoders.bert_graph import float_graph, int8_graph, pack
+from offscope.encoders.checkpoint import Checkpoint
+from offscope.onnx_graph import open_session
+from offscope.parallel import available_cores, chunked, in_threads
+from offscope.progress import track
+from offscope.state import State
+
+_BATCH_TOKENS = 256  # keeps a layer's activations in the processor's cache
+_PROBE_TEXTS = 100
+
+
+class SentenceEncoder:
+    """Turns texts into vectors of length 1. Safe from many threads."""
+
+    def __init__(self, name: str, graph: bytes, tokenizer: bytes, max_tokens: int) -> None:
+        self.name = name
+        self._state = State(
+            values={"name": name, "max_tokens": max_tokens},
+            files={"encoder.onnx": graph, "tokenizer.json": tokenizer},
+        )
+        self._session = open_session(graph)
+        self._tokenizer = open_tokenizer(tokenizer.decode(), max_tokens)
+
+    @classmethod
+    def quantized(cls, checkpoint: Checkpoint, texts: Sequence[str]) -> Self:
+        """The int8 encoder, with scales set on a sample of `texts` and on random tokens."""
+        tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
+        random = np.random.default_rng(0)
+        sample = sorted(texts)[:: -(-len(texts) // _PROBE_TEXTS)]
+        sequences = [tokenizer.encode(text).ids for text in sample]
+        start, end = tokenizer.encode("").ids
+        for length in (*range(12), *range(12), 30, 60):
+            common_tokens = random.integers(0, tokenizer.get_vocab_size() // 4, length)
+            sequences.append([start, *common_tokens, end])
+        probes = [pack([sequences[row] for row in rows]) for rows in _batches(sequences)]
+        return cls._from_graph(checkpoint, int8_graph(checkpoint, probes))
+
+    @classmethod
+    def exact(cls, checkpoint: Checkpoint) -> Self:
+        """The float32 encoder, which the int8 one is measured against."""
+        return cls._from_graph(checkpoint, float_graph(checkpoint))
+
+    @classmethod
+    def _from_graph(cls, checkpoint: Checkpoint, graph: bytes) -> Self:
+        compact = json.dumps(json.loads(checkpoint.tokenizer), separators=(",", ":"))
+        return cls(checkpoint.name, graph, compact.encode(), checkpoint.max_tokens)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return [self._tokenizer.encode(text).ids for text in texts]
+
+    def encode_tokens(self, sequences: Sequence[Sequence[int]]) -> Floats:
+        if len(sequences) == 1:
+            return self._session.run(None, pack(sequences))[0]
+        batches = list(_batches(sequences))
+        found = [self._session.run(None, pack([sequences[r] for r in rows]))[0] for rows in batches]
+        return np.vstack(found)[np.argsort(np.concatenate(batches))]
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """(n, d) for n >= 1 texts, on this thread."""
+        return self.encode_tokens(self.tokenize(texts))
+
+    def encode_all(self, texts: Sequence[str]) -> Floats:
+        """`encode` on every core, with a progress bar."""
+        threads = available_cores()
+        chunks = chunked(texts, threads)
+        encoded = in_threads(self.encode, chunks, threads)
+        return np.vstack(list(track(encoded, "Encoding", len(chunks))))
+
+    def state(self) -> State:
+        return self._state
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        graph, tokenizer = state.files["encoder.onnx"], state.files["tokenizer.json"]
+        return cls(state.values["name"], graph, tokenizer, state.values["max_tokens"])
+
+
+def open_tokenizer(definition: str, max_tokens: int) -> Tokenizer:
+    tokenizer = Tokenizer.from_str(definition)
+    tokenizer.no_padding()
+    # Parts are cut shorter than this beforehand; a checkpoint's own limit is often only 128.
+    tokenizer.enable_truncation(max_tokens)
+    tokenizer.encode_special_tokens = True  # a typed "[SEP]" stays text
+    return tokenizer
+
+
+def _batches(sequences: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """Row numbers, in batches of similar length."""
+    batch: list[int] = []
+    for row in sorted(range(len(sequences)), key=lambda row: len(sequences[row])):
+        if batch and (len(batch) + 1) * len(sequences[row]) > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(row)
+    yield batch

@@ -1,0 +1,72 @@
+"""Writing and running ONNX graphs."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_RUNTIME_OPERATORS = {"Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
+
+
+class Graph:
+    """A graph under construction. Values are known by name; arrays become constants."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs: list[Any] = []
+
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> str:
+        from onnx import helper
+
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        from onnx import helper
+
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{operator}_{len(self._nodes)}"
+        domain = "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
+        self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        return output
+
+    def serialize(self, *outputs: str) -> bytes:
+        """The model file, with float32 `outputs`."""
+        from onnx import TensorProto, helper
+
+        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "offscope", self._inputs, results, self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+
+    def _constant(self, value: Any) -> str:
+        from onnx import numpy_helper
+
+        array = np.asarray(value)
+        if array.dtype == np.float64:
+            array = array.astype(np.float32)
+        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def open_session(model: bytes, threads: int = 1) -> "InferenceSession":
+    """One thread by default: `offscope.parallel` spreads whole batches, which scales better."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
+    # Without this, int8 products saturate on x86 processors that lack VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(
+        model,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused operator is 7 times slower
+    )

@@ -1,0 +1,158 @@
+"""A model folder: JSON, safetensors and ONNX files, listed in one manifest.
+
+Each file's name carries its checksum, so new files never overwrite old ones, and replacing the
+manifest switches from the old model to the new one in a single step.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from offscope.errors import ModelError
+from offscope.state import State
+
+FORMAT = 1
+MANIFEST = "offscope.json"
+
+_VALUES = "values.json"
+_ARRAYS = "arrays.safetensors"
+_STORED_NAME = re.compile(r"[\w.-]+-(?P<checksum>[0-9a-f]{16})\.\w+")
+
+
+def check_destination(folder: Path) -> None:
+    """Raise ModelError unless `folder` is new, empty or a model."""
+    if folder.exists() and not (folder / MANIFEST).is_file():
+        if not folder.is_dir() or any(folder.iterdir()):
+            raise ModelError(f"{folder} exists and is not an offscope model. Name a new folder.")
+
+
+def write_model(state: State, folder: Path) -> None:
+    check_destination(folder)
+    contents = _contents(state)
+    names = {role: _stored_name(role, content) for role, content in contents.items()}
+    manifest = json.dumps({"format": FORMAT, "files": names}, indent=2).encode()
+    fresh = not folder.exists()
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        beside = fresh or not (folder / MANIFEST).exists() and os.access(folder.parent, os.W_OK)
+        with TemporaryDirectory(dir=folder.parent if beside else folder, prefix=".saving-") as temp:
+            staged = Path(temp, "model")
+            staged.mkdir()
+            for role, content in contents.items():
+                _write_durably(staged / names[role], content)
+            _write_durably(staged / MANIFEST, manifest)
+            if fresh:
+                staged.rename(folder)
+                return
+            outdated = _listed_files(folder) - set(names.values())
+            for name in (*names.values(), MANIFEST):
+                (staged / name).replace(folder / name)
+        for name in outdated:
+            (folder / name).unlink(missing_ok=True)
+    except OSError as error:
+        raise ModelError(f"Cannot save the model to {folder}: {error.strerror}.") from error
+
+
+def read_model(folder: Path) -> State:
+    contents = {role: _read_checked(folder, name) for role, name in _manifest(folder).items()}
+    try:
+        values = json.loads(contents.pop(_VALUES))
+        arrays = safetensors.numpy.load(contents.pop(_ARRAYS))
+    except KeyError as error:
+        raise ModelError(f"{folder / MANIFEST} is damaged: it lists no {error}.") from error
+    state = State()
+    for path, part_values in values.items():
+        _part_at(state, path).values = part_values
+    for key, array in arrays.items():
+        path, _, name = key.rpartition("/")
+        _part_at(state, path).arrays[name] = array
+    for key, content in contents.items():
+        path, _, name = key.rpartition("/")
+        _part_at(state, path).files[name] = content
+    return state
+
+
+def _contents(state: State) -> dict[str, bytes]:
+    """Each file's bytes, by its role in the model."""
+    parts = dict(_walk(state, ""))
+    values = {path: part.values for path, part in parts.items()}
+    arrays = {
+        f"{path}/{name}": np.require(array, requirements="C")
+        for path, part in parts.items()
+        for name, array in part.arrays.items()
+    }
+    files = {f"{path}/{name}": b for path, part in parts.items() for name, b in part.files.items()}
+    return {_VALUES: json.dumps(values).encode(), _ARRAYS: safetensors.numpy.save(arrays), **files}
+
+
+def _walk(state: State, path: str) -> Iterator[tuple[str, State]]:
+    yield path, state
+    for name, part in state.parts.items():
+        yield from _walk(part, f"{path}/{name}")
+
+
+def _part_at(state: State, path: str) -> State:
+    for name in path.split("/")[1:]:
+        state = state.parts.setdefault(name, State())
+    return state
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _stored_name(role: str, content: bytes) -> str:
+    stem, _, suffix = role.strip("/").replace("/", ".").rpartition(".")
+    return f"{stem}-{_checksum(content)}.{suffix}"
+
+
+def _write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _manifest(folder: Path) -> dict[str, str]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+        raise ModelError(f"{folder} {problem}. A model is the folder that `offscope train` writes.")
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        if manifest["format"] > FORMAT:
+            raise ModelError(
+                f"{folder} has model format {manifest['format']}, and this offscope reads up to "
+                f"{FORMAT}. Upgrade offscope."
+            )
+        if not all(map(_STORED_NAME.fullmatch, manifest["files"].values())):
+            raise ValueError("a file name is not one that offscope writes")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ModelError(f"{path} is damaged: {error}. Copy or train the model again.") from error
+    return manifest["files"]
+
+
+def _listed_files(folder: Path) -> set[str]:
+    try:
+        return set(_manifest(folder).values())
+    except ModelError:  # with no list to trust, delete nothing
+        return set()
+
+
+def _read_checked(folder: Path, name: str) -> bytes:
+    path = folder / name
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"The model's file {path} is missing or unreadable.") from error
+    if not path.stem.endswith(_checksum(content)):
+        raise ModelError(f"The model's file {path} is damaged. Copy or train the model again.")
+    return content
