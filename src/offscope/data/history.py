@@ -49,12 +49,12 @@ def _read_turn(message: object) -> Turn | None:
             f"A turn of history has the role {role!r:.40}. "
             f"Use user, assistant, {', '.join(_SILENT_ROLES)}."
         )
-    text = _content_text(content)
+    text = content_text(content)
     check_message(text)
     return Turn("user" if role == "user" else "assistant", text) if text.strip() else None
 
 
-def _content_text(content: object) -> str:
+def content_text(content: object) -> str:
     """The text of a message's content: a string, null, or typed parts of which some hold text."""
     if content is None or isinstance(content, str):
         return content or ""

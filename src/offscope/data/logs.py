@@ -1,16 +1,142 @@
-"""A bounded sample of unlabeled traffic."""
+"""A bounded sample of unlabeled traffic, read as a stream."""
 
-from collections import Counter
+import os
+from collections import OrderedDict
+from collections.abc import Iterator
+from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
-from offscope.data.examples import Logs
-from offscope.data.read import read_examples
+from offscope.data.cells import cell_history, cell_text, cell_turn
+from offscope.data.columns import USER_ROLES, find_columns, is_user
+from offscope.data.examples import Example, Logs
+from offscope.data.formats import read_table, tables_among
+from offscope.data.history import content_text, read_history
+from offscope.data.memory import IN_MEMORY, memory_batches, memory_records
+from offscope.data.source import open_files
+from offscope.data.table import Batch
+from offscope.errors import DataError
+from offscope.text import MAX_MESSAGE_LENGTH, normalize
+
+MAX_LOG_MESSAGES = 20_000
+MAX_OPEN_DIALOGUES = 250_000
 
 
 def read_logs(source: Any, seed: int = 0) -> Logs:
-    """The distinct user messages of `source`, a path or an iterable, with their counts."""
+    """Sample the user messages of a file, folder or iterable. None gives empty logs.
+
+    The sample depends on `seed`, not on the order of lines. Labels are ignored, and so are rows
+    that are broken or over the length limit.
+    """
     if source is None:
         return Logs()
-    counts = Counter(example.text for example in read_examples(source))
-    messages = sorted(counts)
-    return Logs(messages, [counts[message] for message in messages], [], counts.total())
+    is_path = isinstance(source, str | os.PathLike)
+    traffic = _Traffic(seed)
+    for batch in _file_batches(Path(source)) if is_path else _memory_batches(source):
+        traffic.add_batch(batch)
+    logs = traffic.close()
+    if traffic.passed_over and not logs.lines:
+        raise DataError(
+            f"There is no user message in {source if is_path else IN_MEMORY}. {traffic.passed_over}"
+        )
+    return logs
+
+
+def _file_batches(path: Path) -> Iterator[Batch]:
+    with open_files(path) as files:
+        for file in tables_among(files, path):
+            yield from read_table(file)
+
+
+def _memory_batches(source: Any) -> Iterator[Batch]:
+    rows = memory_records(source)
+    return memory_batches(row.text if isinstance(row, Example) else row for row in rows)
+
+
+class _Sample:
+    """The distinct messages with the lowest seeded hashes, each with its exact count."""
+
+    def __init__(self, seed: int) -> None:
+        self.total = 0
+        self._salt = f"{seed}:"
+        self._kept: dict[bytes, tuple[str, int]] = {}
+        self._ceiling = b"\xff" * 17
+
+    def add(self, text: str) -> None:
+        if len(text) > MAX_MESSAGE_LENGTH or not (plain := normalize(text)):
+            return
+        self.total += 1
+        key = blake2b((self._salt + plain).encode(), digest_size=16).digest()
+        if key <= self._ceiling:
+            spelling, count = self._kept.get(key, (text, 0))
+            self._kept[key] = min(spelling, text), count + 1
+            if len(self._kept) == 2 * MAX_LOG_MESSAGES:
+                self._trim()
+
+    def counts(self) -> dict[str, int]:
+        self._trim()
+        return dict(sorted(self._kept.values()))
+
+    def _trim(self) -> None:
+        self._kept = {key: self._kept[key] for key in sorted(self._kept)[:MAX_LOG_MESSAGES]}
+        if len(self._kept) == MAX_LOG_MESSAGES:
+            self._ceiling = max(self._kept)
+
+
+class _Traffic:
+    """Sorts user messages into those that open a conversation and those that follow."""
+
+    def __init__(self, seed: int) -> None:
+        self.passed_over = ""  # why the latest row that did not count was left out
+        self._openings, self._follow_ups = _Sample(seed), _Sample(seed)
+        self._earliest: OrderedDict[str, tuple[int | None, str]] = OrderedDict()
+
+    def add_batch(self, batch: Batch) -> None:
+        stand_alone = not find_columns(batch.columns).keys() - {"text", "intent"}
+        rows = zip(*map(batch.find, ("text", "role", "history", "dialogue", "turn")), strict=True)
+        for index, row in enumerate(rows):
+            if index in batch.broken:
+                self.passed_over = batch.broken[index]
+            elif stand_alone and isinstance(row[0], str):
+                self._openings.add(row[0].strip())
+            else:
+                try:
+                    self._add_row(*row)
+                except DataError as error:
+                    self.passed_over = str(error)
+
+    def _add_row(self, cell: Any, role: Any, history: Any, dialogue: Any, turn: Any) -> None:
+        if not is_user(role):
+            self.passed_over = f"A row counts if its role is one of {', '.join(USER_ROLES)}."
+            return
+        if isinstance(cell, list | tuple) and not role:  # a whole conversation
+            texts = [turn.text.strip() for turn in read_history(cell) if turn.role == "user"]
+            for number, text in enumerate(texts):
+                (self._follow_ups if number else self._openings).add(text)
+            return
+        text = cell_text(content_text(cell) if isinstance(cell, list) else cell)
+        if any(earlier.role == "user" for earlier in cell_history(history)):
+            self._follow_ups.add(text)
+        elif dialogue := cell_text(dialogue):
+            self._add_turn(text if len(text) <= MAX_MESSAGE_LENGTH else "", dialogue, turn)
+        else:
+            self._openings.add(text)
+
+    def _add_turn(self, text: str, dialogue: str, turn: Any) -> None:
+        """Hold each dialogue's earliest turn back, since a still earlier one may come."""
+        this = cell_turn(turn), text
+        held = self._earliest.setdefault(dialogue, this)
+        if held is not this:
+            if this[0] is not None and held[0] is not None and this < held:
+                self._earliest[dialogue], this = this, held
+            self._follow_ups.add(this[1])
+            self._earliest.move_to_end(dialogue)
+        elif len(self._earliest) > MAX_OPEN_DIALOGUES:
+            self._openings.add(self._earliest.popitem(last=False)[1][1])
+
+    def close(self) -> Logs:
+        for _, text in self._earliest.values():
+            self._openings.add(text)
+        counts = self._openings.counts()
+        lines = self._openings.total + self._follow_ups.total
+        return Logs(list(counts), list(counts.values()), list(self._follow_ups.counts()), lines)

@@ -1,49 +1,76 @@
-"""Examples from files or objects in memory."""
+"""Examples from files, folders, bot exports and objects in memory."""
 
-import csv
-import json
 import os
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path, PurePath
 from typing import Any
 
-from offscope.data.examples import UNLABELLED, Example
-from offscope.data.history import read_history
+from offscope.data.examples import Example
+from offscope.data.exports import read_exports
+from offscope.data.formats import read_table, tables_among
+from offscope.data.labelled import table_examples
+from offscope.data.memory import IN_MEMORY, memory_batches, memory_records
+from offscope.data.source import File, open_files
+from offscope.errors import DataError
+
+_OUT_OF_SCOPE = re.compile(r"oos|out[ _-]?of[ _-]?scope(/.*)?", re.IGNORECASE)
+_NOT_FOR_TRAINING = re.compile(r"(?<![a-z])(test|val|valid|validation|dev|log)s?(?![a-z])")
 
 
 def read_examples(*sources: Any, oos_label: str | None = None) -> list[Example]:
-    """Every example in `sources`, in order."""
-    examples = []
+    """Every example in `sources`, in order.
+
+    A source is the path of a table, plain lines, a bot's export, a folder or a zip archive; or, in
+    memory, Examples, strings, (text, intent) pairs, dicts, {intent: texts} or a data frame.
+    Rows labelled oos, out_of_scope or `oos_label` become negatives, whose intent is None.
+    """
+    examples, names = [], []
     for source in sources:
-        for number, row in enumerate(_rows(source), 1):
-            if isinstance(row, str):
-                row = {"text": row}
-            elif isinstance(row, tuple | list):
-                row = {"text": row[0], "intent": row[1]}
-            if not isinstance(row, Example):
-                intent = row.get("intent", UNLABELLED)
-                row = Example(
-                    row["text"],
-                    None if intent in ("oos", "out_of_scope", oos_label) else intent,
-                    read_history(row.get("history")),
-                    None if row.get("dialogue") is None else str(row["dialogue"]),
-                    row.get("turn"),
-                    f"row {number}",
-                )
-            examples.append(row)
+        is_path = isinstance(source, str | os.PathLike)
+        names.append(os.fspath(source) if is_path else IN_MEMORY)
+        examples += _read_path(Path(source)) if is_path else _read_memory(source)
+    negative = {
+        intent
+        for intent in {example.intent for example in examples}
+        if intent and (intent == oos_label or _OUT_OF_SCOPE.fullmatch(intent))
+    }
+    examples = [replace(e, intent=None) if e.intent in negative else e for e in examples]
+    where = ", ".join(dict.fromkeys(names)) or "the arguments"
+    if not examples:
+        raise DataError(f"There are no examples in {where}. Give rows with a text and an intent.")
+    if all(example.intent is None for example in examples):
+        raise DataError(
+            f"There are only out-of-scope examples in {where}. Add in-scope ones as well."
+        )
     return examples
 
 
-def _rows(source: Any) -> Iterator[Any]:
-    if isinstance(source, Mapping):
-        yield from ((text, intent) for intent, texts in source.items() for text in texts)
-    elif not isinstance(source, str | os.PathLike):
-        yield from source
-    else:
-        with Path(source).open(encoding="utf-8-sig", newline="") as file:
-            if Path(source).suffix == ".csv":
-                yield from csv.DictReader(file)
-            elif Path(source).suffix == ".jsonl":
-                yield from map(json.loads, file)
-            else:
-                yield from filter(None, map(str.strip, file))
+def _read_path(path: Path) -> Iterator[Example]:
+    with open_files(path) as files:
+        tables = read_exports(files) or [(file, read_table(file)) for file in _alike(files, path)]
+        found = [table_examples(batches, file.path) for file, batches in tables]
+    if all(examples is None for examples in found):
+        raise DataError(f"There are no examples in {path}: no row has any text.")
+    for examples in found:
+        yield from examples or ()
+
+
+def _alike(files: list[File], path: Path) -> list[File]:
+    """The tables of a folder, if they are parts of one set. Test rows must not slip in."""
+    tables = tables_among(files, path)
+    names = [str(file.path).removeprefix(str(path)).lstrip("/\\") for file in tables]
+    mixed = len({file.suffix for file in tables}) > 1
+    if len(tables) > 1 and (mixed or any(_NOT_FOR_TRAINING.search(n.lower()) for n in names)):
+        raise DataError(
+            f"{path} holds files that may not all be examples: {', '.join(names):.200}. "
+            "Name the files to read."
+        )
+    return tables
+
+
+def _read_memory(source: Any) -> Iterator[Example]:
+    for ready, rows in groupby(memory_records(source), lambda row: isinstance(row, Example)):
+        yield from rows if ready else table_examples(memory_batches(rows), PurePath("data")) or ()

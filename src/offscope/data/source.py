@@ -1,0 +1,151 @@
+"""Input files, whether on disk, gzipped or inside a zip archive."""
+
+import gzip
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import TextIOWrapper
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from offscope.errors import DataError
+
+MAX_LINE_LENGTH = 50_000_000
+MAX_ARCHIVE_BYTES = 1_000_000_000
+MAX_ARCHIVE_FILES = 50_000
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 1 << 20
+_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class File:
+    """One input file. For a member of an archive, `path` goes on past the archive's name."""
+
+    path: PurePath
+    opener: Callable[[], IO[bytes]]
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        return cls(path, partial(path.open, "rb"))
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                stream: Any = stack.enter_context(self.opener())
+                if self.path.suffix.lower() == ".gz":
+                    stream = stack.enter_context(gzip.open(stream))
+                yield stream
+        except (*_DAMAGED, OSError) as error:
+            raise DataError(f"{self} cannot be read: {error}") from error
+
+    @contextmanager
+    def text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        from charset_normalizer import from_bytes
+
+        cure = f"{self} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        with self.binary() as stream:
+            match = from_bytes(_sample(stream), cp_isolation=_ENCODINGS).best()
+            if match is None:
+                raise DataError(cure)
+            stream.seek(0)
+            try:
+                yield TextIOWrapper(
+                    stream, match.encoding.replace("utf_8", "utf_8_sig"), newline=newline
+                )
+            except UnicodeError as error:
+                raise DataError(cure) from error
+
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        """Each line with its line end."""
+        with self.text(newline) as stream:
+            while line := stream.readline(MAX_LINE_LENGTH):
+                if len(line) == MAX_LINE_LENGTH:
+                    raise DataError(f"{self} has a line of over {MAX_LINE_LENGTH:,} characters.")
+                yield line
+
+    def whole(self, limit: int) -> str:
+        """All the text, for formats that cannot be streamed."""
+        with self.text() as stream:
+            text = stream.read(limit + 1)
+        if len(text) > limit:
+            raise DataError(
+                f"{self} is over the limit of {limit:,} characters for {self.suffix}. "
+                "Split it, or use JSON Lines, CSV or Parquet, which have no limit."
+            )
+        return text
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The start of a file, cut between characters."""
+    head = stream.read(_SAMPLE_BYTES)
+    return head if len(head) < _SAMPLE_BYTES else head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
+
+
+@contextmanager
+def open_files(path: Path) -> Iterator[list[File]]:
+    """The file at `path`, or the visible files of a folder or zip archive, sorted by name."""
+    if path.is_dir():
+        yield [File.at(found) for found in sorted(_walk(path))]
+    elif not path.is_file():
+        raise DataError(f"There is no file or folder {path}.")
+    elif path.suffix.lower() != ".zip":
+        yield [File.at(path)]
+    else:
+        with open_archive(File.at(path)) as archive:
+            yield [
+                File(PurePath(f"{path}/{name}"), partial(archive.open, name))
+                for name in sorted(set(archive.namelist()))
+                if not name.endswith("/") and not any(map(_is_hidden, PurePath(name).parts))
+            ]
+
+
+@contextmanager
+def open_archive(file: File) -> Iterator[zipfile.ZipFile]:
+    """A zip archive within the limits. zipfile unpacks no more than the sizes checked here."""
+    with ExitStack() as stack:
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.opener())))
+        except (*_DAMAGED, OSError, ValueError) as error:
+            raise DataError(
+                f"{file} is damaged, has a password, or is not a {file.suffix} file: {error}"
+            ) from error
+        members = archive.infolist()
+        unpacked = sum(member.file_size for member in members)
+        if len(members) > MAX_ARCHIVE_FILES or unpacked > MAX_ARCHIVE_BYTES:
+            raise DataError(
+                f"{file} unpacks to {len(members):,} files of {unpacked:,} bytes; the limits are "
+                f"{MAX_ARCHIVE_FILES:,} files and {MAX_ARCHIVE_BYTES:,} bytes."
+            )
+        # zipfile does not bound the output of the other methods while it reads.
+        plain = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if any(
+            m.flag_bits & 1 or m.compress_type not in plain or m.header_offset < 0 for m in members
+        ):
+            raise DataError(f"{file} has a password or an unusual compression. Unpack it first.")
+        yield archive
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        paths = (Path(parent, name) for name in names if not _is_hidden(name))
+        yield from filter(Path.is_file, paths)
+
+
+def _is_hidden(name: str) -> bool:
+    """Dot files, Excel's lock files, and folders such as __MACOSX."""
+    return name.startswith((".", "~$", "__"))
