@@ -1,0 +1,143 @@
+"""The server beside the same model in process: throughput, a lone client's wait, and a soak.
+
+    python -m benchmarks.server --model MODEL --messages FILE
+
+FILE holds one message a line, or JSON lines with "text". Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import sysconfig
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median, quantiles
+from time import perf_counter
+from timeit import timeit
+
+from benchmarks.http_load import HOST, Reply, post, send_all
+from offscope import Detector, Verdict
+from offscope.server.settings import MAX_BODY_BYTES
+
+CLIENTS = 32
+ROUNDS = 5
+SOAK_STEPS = 10
+MALFORMED = [
+    (b"", 422),
+    (b'{"text": "cut sho', 422),
+    (b"\xff\x00\xfe binary", 422),
+    (b"[]", 422),
+    (b"{}", 422),
+    (b'{"text": 7}', 422),
+    (b'{"text": "hi", "history": "hello"}', 422),
+    (b'{"text": "hi", "history": [{"role": "narrator"}]}', 422),
+    (b'{"text": "hi", "explain": "maybe"}', 422),
+    (b"[" * 5000, 422),
+] * 10 + [(b'{"text": "%s"}' % (b"a" * 100_001), 422), (b" " * (MAX_BODY_BYTES + 1), 413)]
+
+
+@contextmanager
+def serving(model: Path) -> Iterator[int]:
+    """Run `offscope serve`, and give its port."""
+    command = [Path(sysconfig.get_path("scripts"), "offscope"), "serve", model, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(re.findall(r":(\d+)", server.stdout.readline())[0])
+        finally:
+            server.terminate()
+
+
+def metric(port: int, name: str) -> float:
+    connection = HTTPConnection(HOST, port)
+    connection.request("GET", "/metrics")
+    return float(re.findall(f"^{name} (.+)$", connection.getresponse().read().decode(), re.M)[0])
+
+
+def answered(port: int, requests: list[bytes], clients: int) -> list[Reply]:
+    replies = send_all(port, requests, clients)
+    if any(reply.status != 200 for reply in replies):
+        raise SystemExit("The server refused a well-formed request.")
+    return replies
+
+
+def throughput(detector: Detector, port: int, texts: list[str], requests: list[bytes]) -> bool:
+    rounds = []
+    for _ in range(ROUNDS):  # in turns, so that a slow spell of the machine falls on both
+        direct = len(texts) / timeit(lambda: detector.check_many(texts), number=1)
+        cpu, started = metric(port, "process_cpu_seconds_total"), perf_counter()
+        replies = answered(port, requests, CLIENTS)
+        served = len(texts) / (perf_counter() - started)
+        cpu = (metric(port, "process_cpu_seconds_total") - cpu) / len(texts)
+        p99 = quantiles([reply.seconds for reply in replies], n=100)[-1]
+        rounds.append((direct, served, cpu, p99))
+    direct, served, cpu, p99 = map(median, zip(*rounds, strict=True))
+    print(f"In process, in batches: {direct:,.0f} messages/s")
+    print(f"{CLIENTS} clients: {served:,.0f}/s, {served / direct:.0%} of that (target 50%)")
+    print(f"  p99 {p99 * 1e3:.1f} ms; {cpu * 1e6:.0f} microseconds of server CPU a request")
+    return served >= direct / 2
+
+
+def lone_client(detector: Detector, port: int, texts: list[str], requests: list[bytes]) -> bool:
+    direct = median(timeit(lambda text=text: detector.check(text), number=1) for text in texts)
+    served = median(reply.seconds for reply in answered(port, requests, clients=1))
+    print(f"One message, p50: {direct * 1e3:.2f} ms in process, {served * 1e3:.2f} ms over HTTP")
+    print(f"  {(served - direct) * 1e3:.2f} ms more (target 1.5)")
+    return served - direct <= 1.5e-3
+
+
+def is_right(reply: Reply, expected: Verdict | int) -> bool:
+    if isinstance(expected, int):
+        return reply.status == expected
+    if reply.status != 200:
+        return reply.status == 503
+    found = Verdict(**json.loads(reply.body))
+    close = abs(found.score - expected.score) <= 0.001
+    found.score = expected.score
+    return close and found == expected
+
+
+def soak(port: int, requests: list[bytes], verdicts: list[Verdict], total: int) -> bool:
+    good = list(zip(requests, verdicts, strict=True))
+    bad = [(post("/v1/check", body), status) for body, status in MALFORMED]
+    statuses, wrong, memory = Counter(), 0, []
+    for step in range(SOAK_STEPS):
+        numbers = range(step * total // SOAK_STEPS, (step + 1) * total // SOAK_STEPS)
+        cases = [good[n % len(good)] if n % 10 else bad[n // 10 % len(bad)] for n in numbers]
+        replies = send_all(port, [request for request, _ in cases], CLIENTS)
+        statuses.update(reply.status for reply in replies)
+        wrong += sum(not is_right(r, case[1]) for r, case in zip(replies, cases, strict=True))
+        memory.append(metric(port, "process_resident_memory_bytes") / 2**20)
+    print(f"Soak of {total:,}, a tenth malformed: {wrong} wrong; statuses {dict(statuses)}")
+    print(f"  MiB resident after each tenth: {' '.join(f'{size:.0f}' for size in memory)}")
+    return wrong == 0 and memory[-1] <= 1.03 * memory[1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--messages", type=Path, required=True)
+    parser.add_argument("--soak", type=int, default=100_000, help="requests in the soak; 0 skips")
+    options = parser.parse_args()
+
+    texts = options.messages.read_text(encoding="utf-8").splitlines()
+    if options.messages.suffix == ".jsonl":
+        texts = [json.loads(line)["text"] for line in texts]
+    requests = [post("/v1/check", json.dumps({"text": text}).encode()) for text in texts]
+    detector = Detector.load(options.model)
+    verdicts = detector.check_many(texts)
+    with serving(options.model) as port:
+        met = [
+            throughput(detector, port, texts, requests),
+            lone_client(detector, port, texts[:2000], requests[:2000]),
+            not options.soak or soak(port, requests, verdicts, options.soak),
+        ]
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()

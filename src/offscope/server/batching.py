@@ -1,0 +1,151 @@
+"""Checks concurrent requests together, off the event loop.
+
+Nothing waits for company: a batch is whatever arrived while the last one ran. Large requests
+go through a lane of their own, a slice at a time, so they delay neither small ones nor each other.
+"""
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple
+
+from offscope.data.examples import Turn
+from offscope.errors import OffscopeError
+from offscope.server.metrics import Metrics
+from offscope.server.settings import ServerSettings
+from offscope.verdict import Explanation, Verdict
+
+if TYPE_CHECKING:
+    from offscope.detector import Detector
+
+# Work is reckoned in characters, since time follows the length of the text.
+MESSAGE_WORK = 20
+EXPLANATION_WORK = 500
+SMALL_REQUEST_WORK = 4_000
+BATCH_WORK = 16_000
+SMALL_REQUESTS_PER_LARGE = 16
+MAX_WORKERS = 4  # more would only split the same requests into smaller batches
+
+Result = tuple[Verdict, Explanation | None]
+
+
+class OverloadedError(OffscopeError):
+    """The queue is full."""
+
+
+class Message(NamedTuple):
+    text: str
+    history: tuple[Turn, ...] = ()
+    explain: bool = False
+
+    @property
+    def work(self) -> int:
+        length = len(self.text) + sum(len(turn.text) for turn in self.history)
+        return length + (EXPLANATION_WORK if self.explain else MESSAGE_WORK)
+
+
+class _Slice(NamedTuple):
+    messages: list[Message]
+    work: int
+    results: "asyncio.Future[list[Result]]"
+
+
+class Batcher:
+    """Gives each request its verdicts. Use it from one event loop."""
+
+    def __init__(self, detector: "Detector", metrics: Metrics, settings: ServerSettings) -> None:
+        self._metrics = metrics
+        workers = min(settings.threads or os.cpu_count() or 1, MAX_WORKERS)
+        self._small = _Lane("small", detector, metrics, settings.max_queue, workers)
+        large_requests = max(settings.max_queue // SMALL_REQUESTS_PER_LARGE, 1)
+        self._large = _Lane("large", detector, metrics, large_requests, workers=1)
+
+    async def check(self, messages: list[Message]) -> list[Result]:
+        """One result a message, in order. Raises OverloadedError at once if the lane is full."""
+        slices = list(_slices(messages))
+        small = sum(work for _, work in slices) <= SMALL_REQUEST_WORK
+        results = await (self._small if small else self._large).check(slices)
+        self._metrics.count_verdicts(verdict for verdict, _ in results)
+        return results
+
+
+def _slices(messages: list[Message]) -> Iterator[tuple[list[Message], int]]:
+    start = work = 0
+    for end, message in enumerate(messages, 1):
+        work += message.work
+        if work >= BATCH_WORK or end == len(messages):
+            yield messages[start:end], work
+            start, work = end, 0
+
+
+class _Lane:
+    """A bounded queue in front of a few threads."""
+
+    def __init__(
+        self, name: str, detector: "Detector", metrics: Metrics, capacity: int, workers: int
+    ) -> None:
+        self._detector = detector
+        self._batch_size = metrics.batch_size
+        self._capacity = capacity
+        self._requests = 0
+        self._waiting: deque[_Slice] = deque()
+        self._workers = workers
+        self._draining: set[asyncio.Task | None] = set()
+        self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
+        metrics.queued.labels(name).set_function(lambda: self._requests)
+
+    async def check(self, slices: list[tuple[list[Message], int]]) -> list[Result]:
+        if self._requests >= self._capacity:
+            raise OverloadedError("The server's queue is full. Try again in a moment.")
+        loop = asyncio.get_running_loop()
+        results: list[Result] = []
+        self._requests += 1
+        try:
+            for messages, work in slices:  # each joins the back of the queue, so requests alternate
+                future = loop.create_future()
+                self._waiting.append(_Slice(messages, work, future))
+                if len(self._draining) < self._workers:
+                    self._draining.add(loop.create_task(self._drain()))
+                results += await future
+        finally:
+            self._requests -= 1
+        return results
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, work = [], 0
+            while self._waiting and work < BATCH_WORK:
+                batch.append(self._waiting.popleft())
+                work += batch[-1].work
+            await self._settle(batch)
+        self._draining.discard(asyncio.current_task())
+
+    async def _settle(self, batch: list[_Slice]) -> None:
+        messages = [message for piece in batch for message in piece.messages]
+        self._batch_size.observe(len(messages))
+        loop = asyncio.get_running_loop()
+        try:
+            results = iter(await loop.run_in_executor(self._threads, self._judge, messages))
+        except Exception as error:
+            if len(batch) > 1:  # one request's failure must not reach its neighbours
+                for piece in batch:
+                    await self._settle([piece])
+            elif not batch[0].results.cancelled():
+                batch[0].results.set_exception(error)
+            return
+        for piece in batch:
+            own = [next(results) for _ in piece.messages]
+            if not piece.results.cancelled():
+                piece.results.set_result(own)
+
+    def _judge(self, messages: list[Message]) -> list[Result]:
+        plain = [message for message in messages if not message.explain]
+        texts, histories = [m.text for m in plain], [m.history for m in plain]
+        verdicts = iter(self._detector.check_many(texts, histories if any(histories) else None))
+        explanations = [
+            self._detector.explain(text, history) if explain else None
+            for text, history, explain in messages
+        ]
+        return [(found.verdict if found else next(verdicts), found) for found in explanations]

@@ -1,0 +1,68 @@
+"""Listening, and stopping without losing a request."""
+
+import signal
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+
+from offscope.detector import Detector
+from offscope.errors import DataError, OffscopeError
+from offscope.server.access import is_loopback
+from offscope.server.app import create_app
+from offscope.server.settings import DRAIN_SECONDS, ServerSettings
+
+# Longer than gateways and load balancers keep an idle connection, so that they close it first.
+KEEP_ALIVE_SECONDS = 130
+
+
+def run_server(
+    model: Path,
+    host: str,
+    port: int,
+    settings: ServerSettings,
+    on_ready: Callable[[str], None] = print,
+) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in flight.
+
+    `on_ready` is given the server's URL once it accepts connections.
+    """
+    if not settings.api_key and not is_loopback(host):
+        raise DataError(
+            f"Other machines could reach '{host}', so serving there needs an API key. "
+            "Set OFFSCOPE_API_KEY, or leave out --host to serve this machine alone."
+        )
+    detector = Detector.load(model, threads=settings.threads)
+    detector.check("warm up")  # so that the first client does not wait for lazy set-up
+    config = uvicorn.Config(
+        create_app(detector, settings),
+        access_log=False,  # a URL may hold a message
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    with _listen(host, port, config.backlog) as listener:
+        # Uvicorn raises the signal again once it has drained. With this handler, that exits 0.
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, server.handle_exit)
+        name = f"[{host}]" if ":" in host else host
+        on_ready(f"http://{name}:{listener.getsockname()[1]}")
+        server.run([listener])
+
+
+def _listen(host: str, port: int, backlog: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=backlog)
+    except OSError as error:
+        raise OffscopeError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. "
+            "Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,99 @@
+"""The bodies of requests and answers, from which the OpenAPI schema is made."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from offscope.data.history import MAX_TURNS
+from offscope.server.settings import MAX_BATCH_MESSAGES
+from offscope.text import MAX_MESSAGE_LENGTH
+from offscope.verdict import Explanation, Verdict
+
+# `check_message` and `read_history` enforce these two. Pydantic's own length check would
+# refuse a lone surrogate.
+_TEXT = {"type": "string", "maxLength": MAX_MESSAGE_LENGTH}
+_CHAT_MESSAGE = {
+    "type": "object",
+    "required": ["role"],
+    "properties": {
+        "role": {"enum": ["user", "assistant", "system", "developer", "tool", "function"]},
+        "content": {"anyOf": [_TEXT, {"type": "array", "items": {}}, {"type": "null"}]},
+    },
+}
+_HISTORY = {"type": "array", "maxItems": MAX_TURNS, "items": {"anyOf": [_TEXT, _CHAT_MESSAGE]}}
+
+
+class CheckRequest(BaseModel):
+    """One message, with the conversation before it."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    text: Annotated[str, WithJsonSchema(_TEXT)] = Field(examples=["and savings?"])
+    history: Annotated[list[Any], WithJsonSchema(_HISTORY)] | None = Field(
+        None,
+        description="Earlier turns, oldest first: strings (user turns) or OpenAI-style messages.",
+        examples=[["what is my checking balance"]],
+    )
+    explain: bool = Field(
+        False, description="Add the reasons. They quote training examples.", examples=[False]
+    )
+
+
+class BatchRequest(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    messages: list[CheckRequest] = Field(max_length=MAX_BATCH_MESSAGES, fail_fast=True)
+
+
+@dataclass
+class ExplainedVerdict(Verdict):
+    """A verdict with its reasons, as asked for by `explain`."""
+
+    explanation: Explanation
+
+
+@dataclass
+class BatchAnswer:
+    """One verdict for each message, in order."""
+
+    verdicts: list[Verdict | ExplainedVerdict]
+
+
+@dataclass
+class ModelSummary:
+    method: str
+    threshold: float
+    false_reject_rate: float
+    intents: list[str]
+
+
+@dataclass
+class Health:
+    status: Literal["ok"] = "ok"
+
+
+@dataclass
+class Problem:
+    """Why a request was refused."""
+
+    detail: str
+
+
+class GuardrailRequest(BaseModel):
+    """What LiteLLM's generic guardrail posts. Its other fields are ignored."""
+
+    input_type: Literal["request", "response"] = "request"
+    texts: list[str] | None = Field(None, fail_fast=True, examples=[["block my card"]])
+    structured_messages: list[dict[str, Any]] | None = Field(None, fail_fast=True, examples=[None])
+
+
+@dataclass
+class Pass:
+    action: Literal["NONE"] = "NONE"
+
+
+@dataclass
+class Block:
+    blocked_reason: str
+    action: Literal["BLOCKED"] = "BLOCKED"
