@@ -1,6 +1,7 @@
 """Input files, whether on disk, gzipped or inside a zip archive."""
 
 import gzip
+import json
 import os
 import zipfile
 import zlib
@@ -18,8 +19,6 @@ MAX_LINE_LENGTH = 50_000_000
 MAX_ARCHIVE_BYTES = 1_000_000_000
 MAX_ARCHIVE_FILES = 50_000
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 1 << 20
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -54,20 +53,18 @@ class File:
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[IO[str]]:
-        from charset_normalizer import from_bytes
-
-        cure = f"{self} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        """UTF-8 or UTF-16. Code pages are refused: one cannot be told safely from another."""
         with self.binary() as stream:
-            match = from_bytes(_sample(stream), cp_isolation=_ENCODINGS).best()
-            if match is None:
-                raise DataError(cure)
+            encoding = json.detect_encoding(stream.read(4))
             stream.seek(0)
             try:
-                yield TextIOWrapper(
-                    stream, match.encoding.replace("utf_8", "utf_8_sig"), newline=newline
-                )
-            except UnicodeError as error:
-                raise DataError(cure) from error
+                yield TextIOWrapper(stream, encoding, newline=newline)
+            except UnicodeDecodeError as error:
+                near = error.object[max(0, error.start - 20) : error.end + 20]
+                raise DataError(
+                    f"{self} is not in the UTF-8 encoding, near {repr(near)[1:]}. It may be in "
+                    "Windows-1252. Save it again as UTF-8 (in Excel: 'CSV UTF-8', or .xlsx)."
+                ) from error
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         """Each line with its line end."""
@@ -87,12 +84,6 @@ class File:
                 "Split it, or use JSON Lines, CSV or Parquet, which have no limit."
             )
         return text
-
-
-def _sample(stream: IO[bytes]) -> bytes:
-    """The start of a file, cut between characters."""
-    head = stream.read(_SAMPLE_BYTES)
-    return head if len(head) < _SAMPLE_BYTES else head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
 
 
 @contextmanager
