@@ -20,11 +20,13 @@ _OBJECT_STORE_BYTES = 500_000_000
 @contextmanager
 def private_ray(loopback: bool = True) -> Iterator[None]:
     """Settings for Ray processes started inside. Ray reads some on import, so import it inside."""
-    with patch.dict(os.environ, NO_REPORTS | (LOOPBACK_ONLY if loopback else {})):
+    with (
+        patch.dict(os.environ, NO_REPORTS | (LOOPBACK_ONLY if loopback else {})),
         # Even with the dashboard and statistics off, Ray starts an API server that asks cloud
         # metadata addresses where it runs. No setting stops that, and scoring has no use for it.
-        with patch("ray._private.node.Node.start_api_server"):
-            yield
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
 
 
 @contextmanager

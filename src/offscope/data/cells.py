@@ -10,10 +10,10 @@ from offscope.errors import DataError
 
 # A spreadsheet runs a cell that starts like FORMULA, unless an apostrophe comes first.
 # Leading apostrophes are part of the pattern so that the guard can always be undone.
-FORMULA = r"^'*([\t\r]|\s*[=+\-@])"
+FORMULA = r"^'*([\t\r]|[ \n]*[=+\-@])"
 NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
 
-_GUARDED = re.compile(f"'{FORMULA[1:]}", re.ASCII)
+_GUARDED = re.compile(f"'{FORMULA[1:]}")
 
 
 def unguard(cells: Any) -> list[str]:

@@ -12,21 +12,21 @@ from offscope.data.table import Batch
 from offscope.errors import DataError
 from offscope.text import check_message
 
+MAX_EXAMPLE_ROWS = 2_000_000
+MAX_EXAMPLE_CHARACTERS = 500_000_000
+
 _SUGGESTION = "suggested_intent"  # marks the file of `offscope discover`, filled in only in part
 
 
 def table_examples(table: Iterable[Batch], path: PurePath) -> list[Example] | None:
     """The examples of a table, with labels as typed; None if it has no row with text."""
-    batches = list(table)
+    batches = _within_limits(table, path)
     names = list(dict.fromkeys(name for batch in batches for name in batch.columns))
     known = find_columns(names)
 
     def cells(name: str | None) -> list[Any]:
         return [cell for batch in batches for cell in batch.values(name)]
 
-    for batch in batches:
-        for index, cause in batch.broken.items():
-            raise DataError(f"{path}:{batch.numbers[index]}: {cause}")
     columns = {column: cells(known.get(column)) for column in ALIASES}
     numbers = [number for batch in batches for number in batch.numbers]
     if "intent" not in known:
@@ -57,6 +57,21 @@ def table_examples(table: Iterable[Batch], path: PurePath) -> list[Example] | No
             + ". Give each row an intent, or 'oos' if it is out of scope, or delete it."
         )
     return examples or None
+
+
+def _within_limits(table: Iterable[Batch], path: PurePath) -> list[Batch]:
+    batches, rows, characters = [], 0, 0
+    for batch in table:
+        batch.require_unbroken(path)
+        batches.append(batch)
+        rows += len(batch.numbers)
+        characters += sum(len(text) for text in batch.find("text") if isinstance(text, str))
+        if rows > MAX_EXAMPLE_ROWS or characters > MAX_EXAMPLE_CHARACTERS:
+            raise DataError(
+                f"{path} is over the limit for examples, {MAX_EXAMPLE_ROWS:,} rows or "
+                f"{MAX_EXAMPLE_CHARACTERS:,} characters. Take a sample, or give it as logs."
+            )
+    return batches
 
 
 def _row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:

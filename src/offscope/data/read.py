@@ -73,5 +73,5 @@ def _alike(files: list[File], path: Path) -> list[File]:
 
 def _read_memory(source: Any) -> Iterator[Example]:
     for ready, group in groupby(memory_records(source), lambda row: isinstance(row, Example)):
-        rows = list(group)
+        rows: Any = group
         yield from rows if ready else table_examples(memory_batches(rows), PurePath("data")) or ()

@@ -100,7 +100,8 @@ def open_files(path: Path) -> Iterator[list[File]]:
             yield [
                 File(PurePath(f"{path}/{name}"), partial(archive.open, name))
                 for name in sorted(set(archive.namelist()))
-                if not name.endswith("/") and not any(map(_is_hidden, PurePath(name).parts))
+                if not name.lower().endswith(("/", ".gz"))  # unpacking twice would pass the limits
+                and not any(map(_is_hidden, PurePath(name).parts))
             ]
 
 

@@ -42,6 +42,11 @@ class Batch:
         """The cells of a key of ALIASES, whatever this table calls it."""
         return self.values(find_columns(self.columns).get(column))
 
+    def require_unbroken(self, source: object) -> None:
+        if self.broken:
+            index = min(self.broken)
+            raise DataError(f"{source}:{self.numbers[index]}: {self.broken[index]}")
+
 
 def without_absent(cells: list[Any]) -> list[Any]:
     return [None if cell is ABSENT else cell for cell in cells]
@@ -51,8 +56,7 @@ def require_text(batches: Iterable[Batch], source: object) -> Iterator[Batch]:
     """Pass `batches` on, unless they have no text column."""
     for batch in batches:
         if "text" not in find_columns(batch.columns):
-            for index, cause in batch.broken.items():
-                raise DataError(f"{source}:{batch.numbers[index]}: {cause}")
+            batch.require_unbroken(source)
             raise no_text_column(source, batch.columns)
         yield batch
 

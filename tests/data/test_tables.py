@@ -1,0 +1,229 @@
+import gzip
+import json
+from itertools import repeat
+
+import pyarrow as pa
+import pytest
+from openpyxl import Workbook
+from pyarrow.parquet import write_table
+
+from offscope.data import labelled
+from offscope.data.examples import UNLABELLED, Example, Turn
+from offscope.data.read import read_examples
+from offscope.errors import DataError
+
+ROWS = [("where is my card", "card"), ("a café, twice", "dispute"), ("card is late", "card")]
+RECORDS = [{"text": text, "intent": intent} for text, intent in ROWS]
+BODY = 'where is my card,card\n"a café, twice",dispute\ncard is late,card\n'
+CSV = "text,intent\n" + BODY
+TSV = "".join(f"{text}\t{intent}\n" for text, intent in [("text", "intent"), *ROWS])
+JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+SAME_ROWS = {
+    "clean.csv": CSV,
+    "bom.csv": CSV.encode("utf-8-sig"),
+    "utf16.csv": CSV.encode("utf-16"),
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "blank rows.csv": "\n" + CSV.replace("card\n", "card\n\n,\n"),
+    "title.csv": "Our examples\n\nExported,today\n" + CSV,
+    "headers.csv": "Utterance ,Label\n" + BODY,
+    "no header.csv": BODY,
+    "intent first.csv": "".join(f'{intent},"{text}"\n' for text, intent in ROWS),
+    "semicolons.csv": "sep=;\n" + TSV.replace("\t", ";"),
+    "spaced.csv": CSV.replace(",card", ", card").replace(",d", ", d").replace(",i", ", i"),
+    "more columns.csv": "id,Intent Name,text\n" + "".join(f'1,{i},"{t}"\n' for t, i in ROWS),
+    "tabs.tsv": TSV,
+    "unicode text from excel.txt": TSV.encode("utf-16"),
+    "UPPER.CSV": CSV,
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "rows.jsonl": JSONL,
+    "lines in disguise.json": JSONL,
+    "rows.json": RECORDS,
+    "pairs.json": ROWS,
+    "wrapped.json": {"version": 1, "data": RECORDS},
+    "columns.json": {"text": [t for t, _ in ROWS], "label": [i for _, i in ROWS]},
+}
+
+
+@pytest.mark.parametrize("name", SAME_ROWS)
+def test_files_as_people_save_them_give_the_same_examples(put, pairs, name):
+    assert pairs(put(name, SAME_ROWS[name])) == ROWS
+
+
+def test_parquet_gives_the_same_examples(tmp_path, pairs):
+    write_table(pa.Table.from_pylist(RECORDS), tmp_path / "rows.parquet")
+    assert pairs(tmp_path / "rows.parquet") == ROWS
+
+
+def workbook(path, **sheets):
+    book = Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path, pairs):
+    table = [["Examples"], [], [None, "Question", "Topic"], *[[None, *row] for row in ROWS]]
+    path = workbook(tmp_path / "a.xlsx", notes=[["Read me first"]] * 9, data=table)
+    assert pairs(path) == ROWS
+    assert read_examples(path)[0].source == "a.xlsx:4"
+
+
+def test_a_workbook_with_two_tables_is_refused(tmp_path):
+    table = [("text", "intent"), *ROWS]
+    with pytest.raises(DataError, match="sheets train, test"):
+        read_examples(workbook(tmp_path / "a.xlsx", train=table, test=table))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ROWS,
+        RECORDS,
+        iter(ROWS),
+        [Example(*ROWS[0]), ROWS[1], RECORDS[2]],
+        pa.Table.from_pylist(RECORDS),
+        {"card": [ROWS[0][0], ROWS[2][0]], "dispute": [ROWS[1][0]]},
+        [
+            {"tag": "card", "patterns": [ROWS[0][0], ROWS[2][0]]},
+            {"tag": "dispute", "patterns": [ROWS[1][0]]},
+        ],
+    ],
+)
+def test_objects_in_memory_give_the_same_examples(pairs, source):
+    assert sorted(pairs(source)) == sorted(ROWS)
+
+
+def test_a_pandas_frame_gives_the_same_examples(pairs):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame([*RECORDS, {"text": None, "intent": None}]).convert_dtypes()
+    assert pairs(frame) == ROWS
+    assert pairs(frame["text"]) == [(text, UNLABELLED) for text, _ in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "hi, where is my card\n\n fees \npay it\n"),
+        ("a.csv", "hi, where is my card\nfees\npay it\n"),
+        ("a.csv", "text\nhi, where is my card\nfees\npay it\n"),
+        ("a.json", ["hi, where is my card", "fees", "pay it"]),
+    ],
+)
+def test_lines_without_labels_are_one_intent(put, pairs, name, content):
+    texts = ["hi, where is my card", "fees", "pay it"]
+    assert pairs(put(name, content)) == [(text, UNLABELLED) for text in texts]
+
+
+def test_intents_are_kept_as_typed(put, pairs):
+    names = ["None", "NA", "007", "null", "1.0", "true"]
+    path = put("a.csv", "text,intent\n" + "".join(f"pay,{name}\n" for name in names))
+    assert [intent for _, intent in pairs(path)] == names
+
+
+def test_an_example_that_reads_like_a_header_is_an_example(put, pairs):
+    assert len(pairs(put("a.csv", "send a text,sms\nmessage,sms\ncall mum,call\n"))) == 3
+
+
+def test_a_tsv_needs_no_quoting(put, pairs):
+    assert pairs(put("a.tsv", 'text\tintent\n"free" account?\tfees\n')) == [
+        ('"free" account?', "fees")
+    ]
+
+
+def test_out_of_scope_labels_become_negatives(pairs):
+    labels = ["fees", "oos", "OOS", "Out of scope", "out_of_scope/other", "junk", "oosterhout"]
+    found = pairs([("text", label) for label in labels], oos_label="junk")
+    assert [intent for _, intent in found] == ["fees", None, None, None, None, None, "oosterhout"]
+
+
+def test_history_dialogue_and_turn_are_read(put):
+    path = put(
+        "a.csv",
+        "Conversation ID,turn,speaker,text,intent,history\n"
+        "7,1,bot,Hello,,\n"
+        '7,2,user,and savings?,balance,"[""my balance""]"\n',
+    )
+    expected = Example("and savings?", "balance", (Turn("user", "my balance"),), "7", 2)
+    assert read_examples(path) == [expected]
+
+
+def test_negatives_alone_are_refused_but_fine_beside_examples(put, pairs):
+    negatives = put("fakes.csv", "text,intent,kl\ntell a joke,oos,0.3\n")
+    assert pairs(put("a.csv", CSV), negatives) == [*ROWS, ("tell a joke", None)]
+    with pytest.raises(DataError, match=r"only out-of-scope examples in .*fakes\.csv"):
+        read_examples(negatives)
+
+
+def test_unfilled_rows_of_discoveries_are_skipped(put, pairs):
+    header = "text,intent,suggested_intent,score,group\n"
+    unfilled = "buy bitcoin,,fees,0.1,1\n"
+    assert pairs(put("a.csv", header + "'=fee?,fees,fees,0.2,1\n" + unfilled)) == [
+        ("=fee?", "fees")
+    ]
+    assert pairs(ROWS, put("b.csv", header + unfilled)) == ROWS
+
+
+REFUSED = {
+    "empty.csv": ("", "no examples"),
+    "header.csv": ("text,intent\n", "no examples"),
+    "no text.csv": ("id,intent\n1,card\n", "no text column"),
+    "unknown header.csv": ("Customer said,Bucket\n" + BODY, "no text column"),
+    "unknown label.csv": ("text,bucket\n" + BODY * 2, "If 'bucket' holds the labels"),
+    "blank label.csv": (CSV + "pay my bill,\n", "no intent in row 5"),
+    "missing label.jsonl": (JSONL + '{"text": "pay"}\n', "no intent in row 4"),
+    "bare comma.csv": (CSV + "hi, pay it,bill\n", ":5: The row has 3 cells"),
+    "open quote.csv": (CSV + '"pay,bill\nmore,bill\n', ":5: The quotes do not match"),
+    "code page.csv": (CSV.encode("cp1252"), r"near .*caf\\xe9.*Windows-1252"),
+    "long.txt": ("pay\n" + "x" * 100_001, ":2: .*limit is 100,000"),
+    "bad turn.csv": ("text,turn\npay,first\n", ":2: A turn must be a whole number"),
+    "cut.jsonl": (JSONL[:-9], ":3: The line is not valid JSON"),
+    "no text.jsonl": ('{"id": 1}\n', "no text column"),
+    "deep.json": ("[" * 100_000, "nested too deeply"),
+    "splits.json": ({"train": ROWS, "test": ROWS}, "'train, test' and is in no known layout"),
+    "old.xls": ("x", "no known format"),
+    "fake.xlsx": (CSV, r"is not a \.xlsx file"),
+    "fake.parquet": (CSV, "is not Parquet"),
+    "fake.csv.gz": (CSV, "cannot be read"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_refusal_names_the_file_and_the_cause(put, name):
+    content, cause = REFUSED[name]
+    with pytest.raises(DataError, match=cause) as refusal:
+        read_examples(put(name, content))
+    assert name in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("missing.csv", "no file or folder missing.csv"),
+        (["a.csv", "b.csv"], "argument of its own"),
+        (7, "not int"),
+        ([], "no examples"),
+        ([("pay", None)], "no intent in row 1"),
+    ],
+)
+def test_a_wrong_argument_is_named(source, cause):
+    with pytest.raises(DataError, match=cause):
+        read_examples(source)
+
+
+def test_a_folder_is_read_unless_test_rows_could_slip_in(put, pairs):
+    folder = put("parts/1.csv", CSV).parent
+    put("parts/2.csv", CSV), put("parts/README.md", "Notes"), put("parts/.old.csv", "x,y,z")
+    assert pairs(folder) == ROWS * 2
+    put("parts/test.csv", CSV)
+    with pytest.raises(DataError, match="Name the files"):
+        read_examples(folder)
+
+
+def test_an_endless_source_is_refused_at_the_limit(monkeypatch):
+    monkeypatch.setattr(labelled, "MAX_EXAMPLE_ROWS", 10)
+    with pytest.raises(DataError, match="over the limit for examples, 10 rows"):
+        read_examples(repeat("pay"))
