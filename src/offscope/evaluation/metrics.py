@@ -46,6 +46,13 @@ def ranking_metrics(scores: ArrayLike, in_scope: ArrayLike) -> dict[str, float]:
     return {name: float(np.clip(value, 0, 1)) for name, value in figures.items()}
 
 
+def equal_error_threshold(scores: ArrayLike, in_scope: ArrayLike) -> float:
+    """The lowest score to accept so that the two kinds of error are closest to equal."""
+    leaked, kept = roc_curve(scores, in_scope)
+    falling = np.unique(np.asarray(scores, dtype=float))[::-1]
+    return float(falling[np.abs(leaked + kept - 1)[1:].argmin()])
+
+
 def class_f1(truth: Ints, guess: Ints) -> Floats:
     """F1 of each class number; 0 for one that never occurs."""
     right, actual, guessed = _class_counts(truth, guess)

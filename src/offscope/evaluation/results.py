@@ -60,12 +60,14 @@ class Evaluation:
     Attributes:
         notes: What a reader should know before trusting the figures.
         estimated: Whether the messages are the model's own examples, held out in turn.
+        turns: Set when each outcome is a dialogue, judged by this many turns.
     """
 
     outcomes: list[Outcome]
     threshold: float
     notes: list[str] = field(default_factory=list)
     estimated: bool = False
+    turns: int | None = None
 
     @cached_property
     def scores(self) -> Floats:
@@ -119,10 +121,34 @@ class Evaluation:
             )
         return sorted(rows, key=lambda r: (-(r.rejected + r.misrouted) / r.messages, r.intent))
 
+    @property
+    def unit(self) -> str:
+        return "dialogue" if self.turns else "message"
+
+    def summary(self) -> list[str]:
+        """The main findings, as plain sentences."""
+        inside, outside = int(self.in_scope.sum()), int((~self.in_scope).sum())
+        rejected, caught = self.metrics["false_reject_rate"], self.metrics["oos_recall"]
+        sentences = []
+        if rejected is not None:
+            sentences.append(
+                f"Of {inside:,} in-scope {self.unit}s, the model turns away "
+                f"{round(rejected * inside):,} ({rejected:.1%})."
+            )
+        if caught is not None:
+            sentences.append(
+                f"Of {outside:,} out-of-scope {self.unit}s, the model catches "
+                f"{round(caught * outside):,} ({caught:.1%})."
+            )
+        if (accuracy := self.metrics["accuracy"]) is not None:
+            sentences.append(f"It names the right intent for {accuracy:.1%} of those in scope.")
+        return sentences
+
     def to_dict(self) -> dict[str, Any]:
         """What `offscope evaluate --json` prints."""
         return {
             "estimated": self.estimated,
+            "turns": self.turns,
             "in_scope": int(self.in_scope.sum()),
             "out_of_scope": int((~self.in_scope).sum()),
             "threshold": self.threshold,
@@ -147,15 +173,22 @@ def evaluate(detector: "Detector", examples: Sequence[Example]) -> Evaluation:
 
     >>> evaluate(detector, read_examples("test.csv")).metrics["auroc"]
     """
+    check_rows(examples)
     return summarize(detector, judge(detector, examples))
 
 
-def judge(detector: "Detector", examples: Sequence[Example]) -> list[Outcome]:
+def check_rows(examples: Sequence[Example]) -> None:
+    """Raise DataError, naming the row, unless there are rows and each can be judged."""
+    if not examples:
+        raise DataError("There are no test messages to evaluate on.")
     for example in examples:
         try:
             check_message(example.text)
         except DataError as error:
             raise DataError(f"{example.source or 'A test row'}: {error}") from None
+
+
+def judge(detector: "Detector", examples: Sequence[Example]) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for start in track(range(0, len(examples), _BATCH), "Judging"):
         batch = examples[start : start + _BATCH]
@@ -166,8 +199,6 @@ def judge(detector: "Detector", examples: Sequence[Example]) -> list[Outcome]:
 
 def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
     """The evaluation of `outcomes`, with notes on whatever in the test rows could mislead."""
-    if not outcomes:
-        raise DataError("There are no test messages to evaluate on.")
     notes = []
     labels = Counter(outcome.example.intent for outcome in outcomes)
     if list(detector.intents) == [UNLABELLED]:

@@ -1,0 +1,90 @@
+"""Figures for an owner with no test file, from the model's own examples.
+
+Each round trains the model afresh without one fold of rows and without a few whole intents. The
+rows stand in for new in-scope messages, and the intents for out-of-scope ones.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from offscope.data.examples import Example
+from offscope.data.training_set import FOLDS, TrainingSet
+from offscope.errors import DataError
+from offscope.evaluation.results import Evaluation, Outcome, judge
+from offscope.progress import track
+
+if TYPE_CHECKING:
+    from offscope.detector import Detector
+
+_ROUNDS = 5
+_ROW_BUDGET = 15_000  # rows trained on over all rounds; there is always one round
+_HIDE_ONE_IN = 8  # of the intents, each round
+_PER_HIDDEN_INTENT = 200
+
+
+def estimate(detector: "Detector") -> Evaluation:
+    """Estimate what `evaluate` would find. The same model always gives the same estimate."""
+    seed = detector.settings.seed
+    data = TrainingSet.build(detector.examples, seed=seed)
+    negatives = [example for example in detector.examples if example.intent is None]
+    if len(data.texts) < 2 * _ROUNDS or (data.folds < 0).all():
+        raise DataError("The model has too few examples to hold some out. Give a test file.")
+    rounds = int(np.clip(_ROW_BUDGET // len(data.texts), 1, _ROUNDS))
+
+    outcomes = []
+    for kept, held in track(_splits(data, negatives, rounds, seed), "Retraining", rounds):
+        stand_in = detector.retrain(kept)
+        for example, verdict in judge(stand_in, held):
+            score = _rescale(verdict.score, stand_in.threshold, detector.threshold)
+            outcomes.append(Outcome(example, replace(verdict, score=score)))
+
+    evaluation = Evaluation(outcomes, detector.threshold, estimated=True)
+    evaluation.notes.append(
+        "This is an estimate from the model's own examples, judged by models retrained without "
+        "them and without logs. A test file of real messages is better evidence."
+    )
+    if evaluation.in_scope.all():
+        evaluation.notes.append(
+            "With one intent and no negatives, nothing can stand in for out-of-scope messages."
+        )
+    elif len(data.intents) > 1:
+        evaluation.notes.append(
+            "Whole intents were hidden to stand in for out-of-scope messages. They lie close to "
+            "the other intents, so unrelated messages are usually caught more often than shown."
+        )
+    return evaluation
+
+
+def _splits(
+    data: TrainingSet, negatives: list[Example], rounds: int, seed: int
+) -> Iterator[tuple[list[Example], list[Example]]]:
+    """Yield (examples to train on, examples to judge). No example is judged twice in one role."""
+    random = np.random.default_rng(seed)
+    intents = random.permutation(len(data.intents))
+    hidden_count = -(-len(intents) // _HIDE_ONE_IN) if len(intents) > 1 else 0
+    negative_folds = random.permutation(len(negatives)) % _ROUNDS
+    # A turn from the middle of a dialogue means little without the turns before it.
+    judgeable = ~data.follow_up | [bool(example.history) for example in data.originals]
+    folds = data.folds // (FOLDS // _ROUNDS)
+    for fold in range(rounds):
+        hidden = intents[fold * hidden_count : (fold + 1) * hidden_count]
+        known = ~np.isin(data.labels, hidden)
+        spared = folds == fold
+        for label in np.setdiff1d(data.labels[known], data.labels[~spared]):
+            spared[data.labels == label] = False
+        kept = [data.originals[row] for row in np.flatnonzero(known & ~spared)]
+        held = [data.originals[row] for row in np.flatnonzero(known & spared & judgeable)]
+        for label in hidden:
+            rows = random.permutation(np.flatnonzero((data.labels == label) & judgeable))
+            held += [replace(data.originals[row], intent=None) for row in rows[:_PER_HIDDEN_INTENT]]
+        for negative, its_fold in zip(negatives, negative_folds, strict=True):
+            (held if its_fold == fold else kept).append(negative)
+        yield kept, held
+
+
+def _rescale(score: float, its_threshold: float, threshold: float) -> float:
+    """Move a stand-in's score to the model's scale, on the same side of the threshold."""
+    return float(np.interp(score, [0, its_threshold, 1], [0, threshold, 1]))

@@ -1,0 +1,109 @@
+"""The parts of figure 2 put together, and section 4's three ways to combine utterances."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from offscope.arrays import Floats, unit_rows
+from offscope.data.training_set import TrainingSet
+from offscope.methods.protocol import Fit, HeldOut, Scores
+from offscope.methods.topics.clustering import TopicTree
+from offscope.methods.topics.corpus import Corpus
+from offscope.methods.topics.svms import Svms
+from offscope.methods.topics.terms import Vocabulary, count_terms
+from offscope.methods.topics.verifier import train_verifier
+from offscope.settings import Settings
+from offscope.state import State
+
+_SKETCH_SIZE = 256
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Term counts in, a confidence for each topic, and their weighted sum out.
+
+    Attributes:
+        svms: One for each of the `topic_count` topics, then one for each meta-topic.
+        weights: The verifier's lambda for each SVM.
+    """
+
+    vocabulary: Vocabulary
+    svms: Svms
+    weights: Floats
+    topic_count: int
+
+    @classmethod
+    def fit(cls, data: TrainingSet, settings: Settings, meta_topics: bool = True) -> Fit:
+        """Without `meta_topics`, this is the system that the paper calls T."""
+        corpus, count = Corpus(data, settings.seed), len(data.intents)
+        svms = corpus.train_topics()
+        groups = TopicTree.grow(data.intents, corpus.centroids(), svms).groups()
+        if not meta_topics:
+            groups = groups[:count]
+        if groups[count:]:
+            svms = Svms.join([svms, corpus.train(groups[count:])])
+        method = cls(corpus.vocabulary, svms, train_verifier(corpus, groups), count)
+        held_out = (
+            HeldOut(held, replace(method, svms=corpus.train(groups, kept)).score)
+            for kept, held in data.splits()
+        )
+        notes = ["The method topics does not learn from logs."] if data.logs else []
+        return Fit(method, held_out, notes)
+
+    def score(self, texts: Sequence[str]) -> Scores:
+        vectors = self.vocabulary.encode(texts)
+        confidences = self.svms.confidences(vectors)
+        # V spans orders of magnitude; its logarithm ranks alike and suits a linear scale.
+        scope = np.log(self.verify(confidences))
+        return Scores(confidences[:, : self.topic_count], scope, _sketch(vectors))
+
+    def verify(self, confidences: Floats) -> Floats:
+        """Equation 1."""
+        return confidences @ self.weights
+
+    def score_dialogue(self, turns: Sequence[str], combine: str) -> tuple[Floats, float]:
+        """The topic confidences and V of normalised `turns`, combined by wrd, top or ver.
+
+        V is linear, so top and ver agree but for rounding.
+        """
+        counts = [count_terms(turn) for turn in turns]
+        if combine == "wrd":  # equations 3 and 4
+            counts = [sum(counts, Counter())]
+        confidences = self.svms.confidences(self.vocabulary.vectors(counts))
+        mean = confidences.mean(axis=0)  # equation 5
+        verified = self.verify(confidences).mean() if combine == "ver" else self.verify(mean)
+        return mean[: self.topic_count], float(verified)
+
+    def state(self) -> State:
+        parts = {"vocabulary": self.vocabulary.state(), "svms": self.svms.state()}
+        return State({"topic_count": self.topic_count}, {"weights": self.weights}, parts=parts)
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(
+            Vocabulary.restore(state.parts["vocabulary"]),
+            Svms.restore(state.parts["svms"]),
+            state.arrays["weights"],
+            state.values["topic_count"],
+        )
+
+
+def topic_tree(data: TrainingSet, seed: int = 0) -> TopicTree:
+    """How the intents cluster, and how far apart each two are."""
+    corpus = Corpus(data, seed)
+    return TopicTree.grow(data.intents, corpus.centroids(), corpus.train_topics())
+
+
+def _sketch(vectors: csr_array) -> Floats:
+    """Fold the terms into a short dense vector, in which common terms count for less.
+
+    Columns are in order of frequency, so a term's rarity is about the logarithm of its column.
+    """
+    laps, places = np.divmod(vectors.indices, _SKETCH_SIZE)
+    values = vectors.data * np.log(2.0 + vectors.indices) * (1 - 2 * (laps % 2))
+    folded = csr_array((values, places, vectors.indptr), shape=(vectors.shape[0], _SKETCH_SIZE))
+    return unit_rows(folded.toarray().astype(np.float32))
