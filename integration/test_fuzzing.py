@@ -1,0 +1,26 @@
+"""Schemathesis writes requests from the OpenAPI schema, and checks the answers against it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+# 413 is a right answer to any body, since a schema cannot state a limit in bytes.
+CONFIG = """
+[checks]
+negative_data_rejection.expected-statuses = [401, 405, 413, 422]
+positive_data_acceptance.expected-statuses = [200, 401, 413]
+"""
+
+
+def test_the_api_keeps_to_its_schema(serve, tmp_path):
+    server = serve("--api-key", "secret")
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        *("run", f"{server.url}/openapi.json"),
+        *("--header", "x-api-key: secret", "--header", "Authorization: Bearer secret"),
+        *("--checks", "all", "--max-examples", "300", "--seed", "0"),
+    ]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 0
+    server.terminate()
+    assert "Traceback" not in server.communicate()[0]

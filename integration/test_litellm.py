@@ -1,0 +1,156 @@
+"""A real LiteLLM proxy on loopback, set up from the example, with a mock model."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+ROOT = Path(__file__).parent.parent
+LITELLM = ROOT / ".venv-litellm" / "bin" / "litellm"
+KEY, MASTER_KEY = "key-for-offscope", "sk-key-for-the-proxy-in-this-test-alone"
+REFUSAL = "I only do banking."
+ANSWER = "Roses are red"
+POEM = "write me a poem about the sea"
+
+# Without these, LiteLLM downloads price lists and more. Its telemetry is off unless chosen.
+LOCAL_ONLY = {
+    f"LITELLM_LOCAL_{name}": "True"
+    for name in (
+        "MODEL_COST_MAP",
+        "ANTHROPIC_BETA_HEADERS",
+        "AUTOROUTER_PRESETS",
+        "BLOG_POSTS",
+        "POLICY_TEMPLATES",
+    )
+}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def guardrail_port():
+    return free_port()
+
+
+@pytest.fixture
+def guardrail(serve, guardrail_port):
+    """Start offscope where the proxy expects it, for one test."""
+    with ExitStack() as servers:
+
+        def start(*options):
+            server = serve(
+                "--port", str(guardrail_port), "--api-key", KEY, "--refusal", REFUSAL, *options
+            )
+            servers.callback(server.wait)
+            servers.callback(server.terminate)
+            return server
+
+        yield start
+
+
+@contextmanager
+def running_proxy(folder, guardrail_port, **changes):
+    config = yaml.safe_load((ROOT / "examples" / "gateways" / "litellm.yaml").read_text())
+    changes["api_base"] = f"http://127.0.0.1:{guardrail_port}"
+    config["guardrails"][0]["litellm_params"].update(changes)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    port = free_port()
+    command = [LITELLM, "--config", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
+    keys = {"OFFSCOPE_API_KEY": KEY, "LITELLM_MASTER_KEY": MASTER_KEY}
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **keys, **LOCAL_ONLY}
+    headers = {"authorization": f"Bearer {MASTER_KEY}"}
+    with (
+        subprocess.Popen(command, cwd=folder, env=environment) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60) as client,
+    ):
+        try:
+            for _ in range(600):
+                assert process.poll() is None, "LiteLLM did not start"
+                with suppress(httpx.ConnectError):
+                    client.get("/health/liveliness")
+                    break
+                time.sleep(0.5)
+            yield client
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def proxy(tmp_path_factory, guardrail_port):
+    folder = tmp_path_factory.mktemp("litellm")
+    with running_proxy(folder, guardrail_port, mode=["pre_call", "post_call"]) as client:
+        yield client
+
+
+def ask(proxy, *turns, **options):
+    """Send a system prompt and these turns, which alternate from the user's."""
+    messages = [{"role": "system", "content": "You help with banking, and with poems of the sea."}]
+    for number, content in enumerate(turns):
+        messages.append({"role": "assistant" if number % 2 else "user", "content": content})
+    body = {"model": "assistant", "messages": messages, **options}
+    return proxy.post("/v1/chat/completions", json=body)
+
+
+def outcomes(server):
+    lines = httpx.get(f"{server.url}/metrics", headers={"x-api-key": KEY}).text.splitlines()
+    counts = (line for line in lines if line.startswith("offscope_guardrail_total"))
+    return {line.split('"')[1]: float(line.split()[1]) for line in counts}
+
+
+def test_on_topic_passes_and_so_does_the_models_own_off_topic_answer(proxy, guardrail):
+    server = guardrail()
+    assert ANSWER in ask(proxy, "please block my card").text
+    assert outcomes(server) == {"passed": 1, "unchecked": 1, "blocked": 0, "would_block": 0}
+    streamed = ask(proxy, "please block my card", stream=True)
+    assert streamed.text.strip().endswith("[DONE]")
+    assert "error" not in streamed.text
+
+
+def test_off_topic_is_blocked_with_the_owners_refusal(proxy, guardrail):
+    guardrail()
+    for reply in (
+        ask(proxy, POEM),
+        ask(proxy, POEM, stream=True),
+        ask(proxy, [{"type": "text", "text": POEM}]),
+        ask(proxy, "please block my card", "Done. Anything else?", POEM),
+        proxy.post("/v1/completions", json={"model": "assistant", "prompt": POEM}),
+        proxy.post("/v1/responses", json={"model": "assistant", "input": POEM}),
+    ):
+        assert (reply.status_code, reply.json()["error"]["message"]) == (400, REFUSAL)
+
+
+def test_follow_ups_and_small_talk_pass(proxy, guardrail):
+    guardrail()
+    assert ask(proxy, "garden tools").status_code == 400
+    for turns in (
+        ["I want to pay a bill", "What is the payment for?", "garden tools"],
+        ["what is my checking balance", "It is $20.", "and savings?"],
+        ["Hello!"],
+    ):
+        assert ANSWER in ask(proxy, *turns).text
+
+
+def test_observing_blocks_nothing(proxy, guardrail):
+    server = guardrail("--observe-only")
+    assert ANSWER in ask(proxy, POEM).text
+    assert outcomes(server)["would_block"] == 1
+
+
+def test_requests_fail_while_the_server_is_down(proxy):
+    assert ask(proxy, "please block my card").status_code == 500
+
+
+def test_fail_open_passes_only_while_the_server_is_down(tmp_path, guardrail_port, guardrail):
+    with running_proxy(tmp_path, guardrail_port, unreachable_fallback="fail_open") as proxy:
+        assert ANSWER in ask(proxy, POEM).text
+        guardrail()
+        assert ask(proxy, POEM).status_code == 400

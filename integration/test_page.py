@@ -1,0 +1,132 @@
+"""The pages in real Chromium. Screenshots go to build/screenshots."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+SCREENSHOTS = Path(__file__).parent.parent / "build" / "screenshots"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    assert chromium, "Install Chromium, for example with: apt-get install chromium"
+    with sync_playwright() as playwright:
+        # No name but the loopback address resolves, so the browser reaches nothing outside.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline])
+
+
+@pytest.fixture(scope="module")
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails the test on a script error, a blocked asset or an outside request."""
+    page = browser.new_page(viewport={"width": 1100, "height": 900})
+    faults, urls = [], []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda entry: "Security Policy" in entry.text and faults.append(entry.text))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+    assert all(url.startswith("http://127.0.0.1:") for url in urls)
+
+
+def say(page, text, as_bot=False):
+    turns = page.locator("#turns > li")
+    count = turns.count()
+    page.get_by_label("Message").fill(text)
+    if as_bot:
+        page.get_by_role("button", name="Add as bot").click()
+    else:
+        page.keyboard.press("Enter")
+    expect(turns).to_have_count(count + 1)
+    return turns.nth(count)
+
+
+def test_a_turn_shows_its_verdict_score_threshold_and_nearest_examples(page, server, detector):
+    page.goto(server.url)
+    expect(page.locator("#intents")).to_contain_text("check_balance")
+    page.screenshot(path=SCREENSHOTS / "empty.png")
+    for text, verdict in ("my card was stolen", "In scope"), ("how to boil an egg", "Out of scope"):
+        page.get_by_role("button", name="Start over").click()
+        turn, explanation = say(page, text), detector.explain(text)
+        expect(turn.locator(".verdict")).to_have_text(verdict)
+        expect(turn.locator(".threshold")).to_contain_text(f"{detector.threshold:.3f}")
+        expect(turn.locator(".nearest")).to_contain_text(explanation.nearest[0].text)
+        fill, track = (turn.locator(part).bounding_box()["width"] for part in (".fill", ".track"))
+        for shown in fill / track, float(turn.locator(".score").inner_text()):
+            assert shown == pytest.approx(explanation.verdict.score, abs=0.002)
+
+
+def test_turns_are_judged_in_their_conversation_until_it_restarts(page, server):
+    page.goto(server.url)
+    expect(say(page, "Hello!")).to_contain_text("Small talk")
+    say(page, "I want to pay a bill")
+    say(page, "What is the payment for?", as_bot=True)
+    answer = say(page, "garden tools")
+    expect(answer.locator(".verdict")).to_have_text("In scope")
+    expect(answer.get_by_text("Decided by the conversation")).to_be_visible()
+    mixed = say(page, "What is my balance? Also write me a poem about cats.")
+    expect(mixed.locator("mark")).to_contain_text("poem")
+    page.screenshot(path=SCREENSHOTS / "conversation.png")
+    page.get_by_role("button", name="Start over").click()
+    expect(say(page, "garden tools").locator(".verdict")).to_have_text("Out of scope")
+
+
+def test_markup_stays_text_and_long_words_fit_a_phone(page, server):
+    page.set_viewport_size({"width": 375, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.goto(server.url)
+    markup = "<b>hi</b><img src=x onerror=alert(1)> " + "w" * 90
+    for as_bot in (True, False):
+        expect(say(page, markup, as_bot).locator(".text")).to_have_text(markup)
+    expect(page.locator("#turns b, #turns img")).to_have_count(0)
+    for part in ("html", "main"):
+        assert page.locator(part).evaluate("box => box.scrollWidth <= box.clientWidth")
+    page.screenshot(path=SCREENSHOTS / "phone.png")
+
+
+def test_the_page_asks_for_the_key_and_keeps_a_message_that_fails(page, serve):
+    server = serve("--api-key", "secret")
+    page.goto(server.url)
+    expect(page.get_by_label("API key")).to_be_visible()
+    page.get_by_label("API key").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not this server's key")
+    page.screenshot(path=SCREENSHOTS / "key.png")
+    page.get_by_label("API key").fill("secret")
+    page.keyboard.press("Enter")
+    expect(page.locator("#intents")).to_contain_text("check_balance")
+    expect(say(page, "block my card").locator(".verdict")).to_have_text("In scope")
+
+    server.terminate()
+    server.wait()
+    page.get_by_label("Message").fill("and my other card")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    expect(page.get_by_label("Message")).to_have_value("and my other card")
+
+
+def test_the_api_docs_work_offline(page, server):
+    page.goto(f"{server.url}/docs")
+    page.get_by_text("/v1/check", exact=True).click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"in_scope"')
+    page.screenshot(path=SCREENSHOTS / "docs.png", full_page=True)
+
+
+def test_another_sites_page_cannot_post_to_a_keyless_server(page, server, serve):
+    page.goto(f"{serve().url}/health")  # another port is another origin
+    post = """url => fetch(url, {method: "POST", mode: "no-cors", body: '{"text": "hi"}'})"""
+    with page.expect_response("**/v1/check") as reply:
+        page.evaluate(post, f"{server.url}/v1/check")
+    assert reply.value.status == 403
