@@ -154,6 +154,7 @@ def test_history_dialogue_and_turn_are_read(put):
 def test_negatives_alone_are_refused_but_fine_beside_examples(put, pairs):
     negatives = put("fakes.csv", "text,intent,kl\ntell a joke,oos,0.3\n")
     assert pairs(put("a.csv", CSV), negatives) == [*ROWS, ("tell a joke", None)]
+    assert pairs(negatives, need_in_scope=False) == [("tell a joke", None)]
     with pytest.raises(DataError, match=r"only out-of-scope examples in .*fakes\.csv"):
         read_examples(negatives)
 

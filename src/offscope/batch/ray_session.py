@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from unittest.mock import patch
 
 from offscope.errors import OffscopeError, require_extra
@@ -41,7 +42,7 @@ def ray_session() -> Iterator[None]:
             yield
             return
         local = {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
-        options = local | NO_ACCELERATORS if address == "local" else {}
+        options: dict[str, Any] = local | NO_ACCELERATORS if address == "local" else {}
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, RuntimeError, ValueError) as error:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
+from offscope.data.cells import encodable
 from offscope.data.table import Columns, without_absent
 
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), type(None): pa.null()}
@@ -64,9 +65,9 @@ def _as_array(column: Any, kind: pa.DataType) -> pa.Array:
         return pa.array(map(_as_text, without_absent(as_list(column))), pa.string()).cast(kind)
 
 
-def _as_text(cell: object) -> bytes | None:
+def _as_text(cell: object) -> str | bytes | None:
     if isinstance(cell, str):
-        return cell.encode(errors="replace")  # UTF-8 cannot hold a lone surrogate
+        return encodable(cell)
     return None if cell is None else as_json(cell)
 
 

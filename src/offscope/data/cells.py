@@ -21,6 +21,11 @@ def unguard(cells: Any) -> list[str]:
     return [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells]
 
 
+def encodable(text: str) -> str:
+    """`text` with a question mark for each lone surrogate, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def cell_text(cell: object) -> str:
     """A text or number as trimmed text; a missing value as the empty string."""
     if isinstance(cell, str):

@@ -31,12 +31,13 @@ def read_history(history: object) -> tuple[Turn, ...]:
 
 def _read_turn(message: object) -> Turn | None:
     role: object
+    content: object
     if isinstance(message, str):
         role, content = "user", message
     elif isinstance(message, Turn):
         role, content = message
     elif isinstance(message, Mapping):
-        role, content = message.get("role"), message.get("content")  # type: ignore[assignment]
+        role, content = message.get("role"), message.get("content")
     else:
         raise DataError(
             "A turn of history must be text or an object with role and content, "

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from offscope.data.cells import cell_history, cell_text, cell_turn
+from offscope.data.cells import cell_history, cell_text, cell_turn, encodable
 from offscope.data.columns import ALIASES, find_columns, is_user
 from offscope.data.examples import UNLABELLED, Example
 from offscope.data.table import Batch
@@ -81,9 +81,7 @@ def _row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
             check_message(text)
             yield Example(
                 text,
-                unicodedata.normalize(
-                    "NFC", cell_text(row["intent"]).encode(errors="replace").decode()
-                ),
+                unicodedata.normalize("NFC", encodable(cell_text(row["intent"]))),
                 cell_history(row["history"]),
                 cell_text(row["dialogue"]) or None,
                 cell_turn(row["turn"]),

@@ -20,14 +20,18 @@ _OUT_OF_SCOPE = re.compile(r"oos|out[ _-]?of[ _-]?scope(/.*)?", re.IGNORECASE)
 _NOT_FOR_TRAINING = re.compile(r"(?<![a-z])(test|val|valid|validation|dev|log)s?(?![a-z])")
 
 
-def read_examples(*sources: Any, oos_label: str | None = None) -> list[Example]:
+def read_examples(
+    *sources: Any, oos_label: str | None = None, need_in_scope: bool = True
+) -> list[Example]:
     """Every example in `sources`, in order.
 
     A source is the path of a table, plain lines, a bot's export, a folder or a zip archive; or, in
     memory, Examples, strings, (text, intent) pairs, dicts, {intent: texts} or a data frame.
     Rows labelled oos, out_of_scope or `oos_label` become negatives, whose intent is None.
+    A set of only negatives is refused unless `need_in_scope` is False, as for a test file.
     """
-    examples, names = [], []
+    examples: list[Example] = []
+    names = []
     for source in sources:
         is_path = isinstance(source, str | os.PathLike)
         names.append(os.fspath(source) if is_path else IN_MEMORY)
@@ -41,7 +45,7 @@ def read_examples(*sources: Any, oos_label: str | None = None) -> list[Example]:
     where = ", ".join(dict.fromkeys(names)) or "the arguments"
     if not examples:
         raise DataError(f"There are no examples in {where}. Give rows with a text and an intent.")
-    if all(example.intent is None for example in examples):
+    if need_in_scope and all(example.intent is None for example in examples):
         raise DataError(
             f"There are only out-of-scope examples in {where}. Add in-scope ones as well."
         )

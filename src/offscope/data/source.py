@@ -27,7 +27,7 @@ class File:
     """One input file. For a member of an archive, `path` goes on past the archive's name."""
 
     path: PurePath
-    opener: Callable[[], IO[bytes]]
+    opener: Callable[[], Any]  # opens it as bytes
 
     @classmethod
     def at(cls, path: Path) -> "File":
@@ -48,7 +48,7 @@ class File:
                 if self.path.suffix.lower() == ".gz":
                     stream = stack.enter_context(gzip.open(stream))
                 yield stream
-        except (*_DAMAGED, OSError) as error:
+        except (*_DAMAGED, OSError, UnicodeError) as error:
             raise DataError(f"{self} cannot be read: {error}") from error
 
     @contextmanager

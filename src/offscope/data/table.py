@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from offscope.data.cells import encodable
 from offscope.data.columns import find_columns
 from offscope.errors import DataError
 
@@ -98,7 +99,9 @@ def record_batches(rows: Iterable[Row], source: object) -> Iterator[Batch]:
             raise DataError(f"The rows of {source} have over {MAX_COLUMNS:,} different keys.")
         names |= dict.fromkeys(known.values())
         known = find_columns(map(str, names))
-        columns = {str(name): [record.get(name, ABSENT) for record in records] for name in names}
+        columns = {
+            encodable(str(name)): [record.get(name, ABSENT) for record in records] for name in names
+        }
         yield Batch(numbers, columns, broken)
 
 
