@@ -21,7 +21,7 @@ _NAMES = {
     "C wrd": "C, WRD",
     "C top": "C, TOP (`topics`)",
     "C ver": "C, VER",
-    "C top, equal weights": "C, TOP, untrained verifier",
+    "C top, equal weights": "C, TOP, all weights equal",
     "C top, Janome": "C, TOP, words from Janome",
     "kernel": "`kernel`",
 }

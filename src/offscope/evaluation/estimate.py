@@ -13,6 +13,7 @@ import numpy as np
 from offscope.data.examples import Example
 from offscope.data.training_set import FOLDS, TrainingSet
 from offscope.errors import DataError
+from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation, Outcome, judge
 from offscope.progress import track
 
@@ -23,6 +24,7 @@ _ROUNDS = 5
 _ROW_BUDGET = 15_000  # rows trained on over all rounds; there is always one round
 _HIDE_ONE_IN = 8  # of the intents, each round
 _PER_HIDDEN_INTENT = 200
+_TOO_FEW = "The model has too few examples to hold some out. Give a test file."
 
 
 def estimate(detector: "Detector") -> Evaluation:
@@ -31,17 +33,23 @@ def estimate(detector: "Detector") -> Evaluation:
     data = TrainingSet.build(detector.examples, seed=seed)
     negatives = [example for example in detector.examples if example.intent is None]
     if len(data.texts) < 2 * _ROUNDS or (data.folds < 0).all():
-        raise DataError("The model has too few examples to hold some out. Give a test file.")
+        raise DataError(_TOO_FEW)
     rounds = int(np.clip(_ROW_BUDGET // len(data.texts), 1, _ROUNDS))
 
-    outcomes = []
+    outcomes, nearest = [], {}
     for kept, held in track(_splits(data, negatives, rounds, seed), "Retraining", rounds):
         stand_in = detector.retrain(kept)
-        for example, verdict in judge(stand_in, held):
+        found = Evaluation(judge(stand_in, held), stand_in.threshold)
+        for in_scope in (True, False):
+            for outcome, examples in worst_mistakes(found, stand_in, in_scope):
+                nearest[outcome.example] = examples
+        for example, verdict in found.outcomes:
             score = _rescale(verdict.score, stand_in.threshold, detector.threshold)
             outcomes.append(Outcome(example, replace(verdict, score=score)))
 
-    evaluation = Evaluation(outcomes, detector.threshold, estimated=True)
+    if not outcomes:
+        raise DataError(_TOO_FEW)
+    evaluation = Evaluation(outcomes, detector.threshold, estimated=True, nearest=nearest)
     evaluation.notes.append(
         "This is an estimate from the model's own examples, judged by models retrained without "
         "them and without logs. A test file of real messages is better evidence."

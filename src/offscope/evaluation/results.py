@@ -15,7 +15,7 @@ from offscope.evaluation.figures import FIGURES
 from offscope.evaluation.metrics import class_f1, matthews, ranking_metrics
 from offscope.progress import track
 from offscope.text import check_message, normalize
-from offscope.verdict import Verdict
+from offscope.verdict import Neighbour, Verdict
 
 if TYPE_CHECKING:
     from offscope.detector import Detector
@@ -61,6 +61,7 @@ class Evaluation:
         notes: What a reader should know before trusting the figures.
         estimated: Whether the messages are the model's own examples, held out in turn.
         turns: Set when each outcome is a dialogue, judged by this many turns.
+        nearest: In an estimate, what the model that made a mistake knew nearest to it.
     """
 
     outcomes: list[Outcome]
@@ -68,6 +69,7 @@ class Evaluation:
     notes: list[str] = field(default_factory=list)
     estimated: bool = False
     turns: int | None = None
+    nearest: dict[Example, list[Neighbour]] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> Floats:

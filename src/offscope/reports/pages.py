@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from offscope.errors import DataError
 from offscope.evaluation.figures import FIGURES, format_figure
+from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation
+from offscope.evaluation.thresholds import threshold_costs
 from offscope.files import PathLike, refuse_overwriting, replacing
-from offscope.reports.findings import threshold_costs, worst_mistakes
 
 if TYPE_CHECKING:
     from offscope.detector import Detector

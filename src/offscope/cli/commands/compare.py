@@ -41,7 +41,7 @@ def compare(
     with show_progress():
         comparison = run(
             read_examples(*data, oos_label=oos_label),
-            read_examples(test, oos_label=oos_label),
+            read_examples(test, oos_label=oos_label, need_in_scope=False),
             method or list(METHODS),
             logs=logs,
             encoder=encoder,

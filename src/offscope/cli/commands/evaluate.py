@@ -56,13 +56,13 @@ def evaluate(
         check_report_path(report, [model, test])
 
     detector = Detector.load(model)
+    examples = read_examples(test, oos_label=oos_label, need_in_scope=False) if test else None
     with show_progress():
-        if test is None:
+        if examples is None:
             found = estimate(detector)
         elif turns is None:
-            found = evaluation.evaluate(detector, read_examples(test, oos_label=oos_label))
+            found = evaluation.evaluate(detector, examples)
         else:
-            examples = read_examples(test, oos_label=oos_label)
             found = evaluate_dialogues(detector, examples, turns, combine)
 
     unmet = list(filter(None, (requirement.failure(found.metrics) for requirement in requirements)))
