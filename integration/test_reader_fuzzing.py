@@ -1,5 +1,6 @@
 """Whatever a file holds, a reader gives rows or a DataError, and scoring loses no row."""
 
+import csv
 import gzip
 import io
 import json
@@ -12,13 +13,11 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
-from pyarrow.parquet import write_table
+from pyarrow.parquet import read_metadata, write_table
 
 from offscope.batch import score_file
-from offscope.data.formats import read_table
 from offscope.data.logs import read_logs
 from offscope.data.read import read_examples
-from offscope.data.source import File
 from offscope.errors import DataError
 
 thorough = settings(
@@ -141,6 +140,13 @@ def test_any_damage(tmp_path, name, random):
     read(tmp_path / name, bytes(content))
 
 
+def count_rows(path):
+    if path.suffix == ".parquet":
+        return read_metadata(path).num_rows
+    with path.open(newline="", encoding="utf-8") as file:
+        return len(list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file)))
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
 @thorough
 @given(records.filter(bool))
@@ -148,4 +154,4 @@ def test_scoring_any_records_keeps_every_row(detector, tmp_path, suffix, rows):
     source, output = tmp_path / "in.jsonl", tmp_path / f"out{suffix}"
     source.write_text("\n".join(map(json.dumps, rows)))
     assert score_file(detector, source, output).rows == len(rows)
-    assert sum(len(batch.numbers) for batch in read_table(File.at(output))) == len(rows)
+    assert count_rows(output) == len(rows)
