@@ -13,3 +13,9 @@ Bools = NDArray[np.bool_]
 def unit_rows(rows: Floats) -> Floats:
     """Scale each row to length 1. A row of zeros stays so."""
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+
+
+def round_to_int8(matrix: Floats, axis: int) -> tuple[Ints, Floats]:
+    """Whole numbers, and the scales along `axis` that bring them back to `matrix`."""
+    scales = np.abs(matrix).max(axis=axis, keepdims=True) / 127 + 1e-12
+    return np.rint(matrix / scales).astype(np.int8), scales

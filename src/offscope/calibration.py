@@ -14,6 +14,8 @@ from offscope.arrays import Floats
 from offscope.errors import DataError
 from offscope.state import State
 
+EMPTY_LEVEL = -1e12  # scores exactly 0
+
 
 def check_rate(rate: float) -> None:
     if not 0 < rate < 1:
@@ -40,10 +42,14 @@ class Scale:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The levels of in-scope messages that the model had not seen, and the rate to reject."""
+    """The levels of in-scope messages that the model had not seen, and the rate to reject.
+
+    `strictness` is how many times more live messages than these a threshold is known to reject.
+    """
 
     levels: Floats
     rate: float
+    strictness: float = 1.0
 
     @property
     def lowest_rate(self) -> float:
@@ -52,11 +58,18 @@ class Calibration:
 
     def threshold_level(self) -> float:
         """The split-conformal quantile, interpolated between the two nearest held-out levels."""
-        return float(np.quantile(self.levels, self.rate, method="weibull"))
+        if not len(self.levels):
+            return 0.0
+        return float(np.quantile(self.levels, self.rate / self.strictness, method="weibull"))
 
     def notes(self) -> list[str]:
         if self.rate >= self.lowest_rate:
             return []
+        if not len(self.levels):
+            return [
+                "No example could be held out, so the threshold is a guess and supports no "
+                "false-reject rate. Give each intent several examples."
+            ]
         return [
             f"{len(self.levels)} held-out messages support a false-reject rate of "
             f"{self.lowest_rate:.1%} at best, not {self.rate:.1%}. That takes "
@@ -68,8 +81,8 @@ class Calibration:
         return replace(self, rate=rate)
 
     def state(self) -> State:
-        return State({"rate": self.rate}, {"levels": np.sort(self.levels)})
+        return State({"rate": self.rate, "strictness": self.strictness}, {"levels": self.levels})
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(state.arrays["levels"], state.values["rate"])
+        return cls(state.arrays["levels"], **state.values)

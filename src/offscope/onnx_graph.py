@@ -1,6 +1,9 @@
 """Writing and running ONNX graphs."""
 
+import os
 from collections.abc import Sequence
+from functools import cache
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,16 +60,33 @@ class Graph:
 
 def open_session(model: bytes, threads: int = 1) -> "InferenceSession":
     """One thread by default: `offscope.parallel` spreads whole batches, which scales better."""
-    import onnxruntime
-
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
-    # Without this, int8 products saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if _int8_saturates():  # the cure halves the speed, so it is only for processors that need it
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(
         model,
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # the fused operator is 7 times slower
     )
+
+
+def _runtime() -> ModuleType:
+    # ONNX Runtime sends telemetry unless this is set before it loads; it has no other full switch.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+@cache
+def _int8_saturates() -> bool:
+    """Whether int8 products overflow here, as they do on x86 processors without VNNI."""
+    graph = Graph()
+    left, right = graph.input("left", np.uint8, [4, 4]), np.full((4, 4), 127, np.int8)
+    probe = graph.serialize(graph.add("MatMulIntegerToFloat", left, right, 1.0, 1.0))
+    session = _runtime().InferenceSession(probe, providers=["CPUExecutionProvider"])
+    return session.run(None, {left: np.full((4, 4), 255, np.uint8)})[0].max() != 4 * 255 * 127

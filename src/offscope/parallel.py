@@ -1,15 +1,20 @@
 """Spread a batch over the cores. ONNX Runtime and NumPy release the interpreter lock."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from operator import length_hint
 from typing import TypeVar
+
+from offscope.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SMALLEST_CHUNK = 12
-_LARGEST_CHUNK = 1024
+_FEWEST_CHARACTERS = 200
+_MOST_CHARACTERS = 100_000
+_MOST_TEXTS = 1024
 
 
 def available_cores() -> int:
@@ -17,12 +22,13 @@ def available_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def chunked(items: Sequence[T], threads: int) -> list[Sequence[T]]:
+def chunked(texts: Sequence[str], threads: int) -> list[slice]:
     """Consecutive chunks of about equal size, as many as keeps `threads` threads busy."""
-    rounds = -(-len(items) // (threads * _LARGEST_CHUNK))
-    count = max(1, min(rounds * threads, len(items) // _SMALLEST_CHUNK))
-    size = max(1, -(-len(items) // count))
-    return [items[start : start + size] for start in range(0, len(items), size)]
+    characters = sum(map(length_hint, texts))  # what is not text is refused later, with the cause
+    needed = max(len(texts) / _MOST_TEXTS, characters / _MOST_CHARACTERS)
+    count = min(math.ceil(needed / threads) * threads, characters // _FEWEST_CHARACTERS)
+    size = max(1, math.ceil(len(texts) / max(count, math.ceil(needed), 1)))
+    return [slice(start, start + size) for start in range(0, len(texts), size)]
 
 
 def in_threads(work: Callable[[T], R], chunks: Sequence[T], threads: int) -> Iterator[R]:
@@ -33,3 +39,10 @@ def in_threads(work: Callable[[T], R], chunks: Sequence[T], threads: int) -> Ite
     # A pool that outlived the call would have no threads in a forked child.
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, chunks)
+
+
+def in_chunks(work: Callable[[Sequence[str]], R], texts: Sequence[str], task: str) -> list[R]:
+    """`work` on each chunk of `texts`, on every core, with a progress bar called `task`."""
+    threads = available_cores()
+    chunks = [texts[rows] for rows in chunked(texts, threads)]
+    return list(track(in_threads(work, chunks, threads), task, len(chunks)))

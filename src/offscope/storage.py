@@ -42,7 +42,7 @@ def write_model(state: State, folder: Path) -> None:
     fresh = not folder.exists()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        beside = fresh or not (folder / MANIFEST).exists() and os.access(folder.parent, os.W_OK)
+        beside = fresh or (not (folder / MANIFEST).exists() and os.access(folder.parent, os.W_OK))
         with TemporaryDirectory(dir=folder.parent if beside else folder, prefix=".saving-") as temp:
             staged = Path(temp, "model")
             staged.mkdir()

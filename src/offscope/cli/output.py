@@ -20,6 +20,11 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}")
+
+
 def say_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 UNLABELLED = "in_scope"  # the intent of on-topic lines that come with no label
+CROWD = 5  # logs are private: a model keeps nothing that fewer distinct log lines share
 
 
 class Turn(NamedTuple):

@@ -6,7 +6,8 @@ import numpy as np
 
 from offscope.arrays import Ints
 
-_TWIN_SIMILARITY = 0.7
+_TWIN_SIMILARITY = 0.6
+_MOST_TWINS = 5
 _BLOCK = 2000  # twins are sought among this many neighbours in sorted order
 
 
@@ -43,6 +44,7 @@ def _leaders(similarity: np.ndarray, random: np.random.Generator) -> Ints:
     leaders = np.full(len(similarity), -1)
     for row in random.permutation(len(similarity)):
         if leaders[row] < 0:
-            leaders[(similarity[row] >= _TWIN_SIMILARITY) & (leaders < 0)] = row
+            twins = np.flatnonzero((similarity[row] >= _TWIN_SIMILARITY) & (leaders < 0))
+            leaders[twins[np.argsort(-similarity[row, twins], kind="stable")[:_MOST_TWINS]]] = row
             leaders[row] = row
     return leaders

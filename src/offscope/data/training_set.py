@@ -11,7 +11,20 @@ from offscope.errors import DataError
 from offscope.text import normalize
 
 FOLDS = 10
-_ENOUGH_HELD_OUT = 1500  # places a 5% threshold to within about one point
+_ENOUGH_HELD_OUT = 4000  # places a 5% threshold to within about 0.7 points
+
+
+def follow_ups(examples: Sequence[Example]) -> list[bool]:
+    """For each example, whether the user had spoken before it."""
+    first_turn: dict[str, int] = {}
+    for e in examples:
+        if e.dialogue is not None and e.turn is not None:
+            first_turn[e.dialogue] = min(first_turn.get(e.dialogue, e.turn), e.turn)
+    return [
+        e.turn != first_turn.get(e.dialogue or "", e.turn)
+        or any(turn.role == "user" for turn in e.history)
+        for e in examples
+    ]
 
 
 @dataclass(frozen=True)
@@ -43,27 +56,20 @@ class TrainingSet:
     ) -> "TrainingSet":
         from offscope.data.folds import assign_folds
 
-        first_turn: dict[str | None, int] = {}
-        for example in examples:
-            if example.turn is not None:
-                earliest = first_turn.get(example.dialogue, example.turn)
-                first_turn[example.dialogue] = min(earliest, example.turn)
-
-        def follows(example: Example) -> bool:
-            later = example.dialogue is not None and example.turn != first_turn.get(
-                example.dialogue
-            )
-            return later or any(turn.role == "user" for turn in example.history)
-
-        rows: dict[tuple[str, str], Example] = {}
+        rows: dict[tuple[str, str], tuple[bool, Example]] = {}
         negatives = set()
-        for example in sorted(examples, key=lambda e: (follows(e), e.text, e.dialogue or "")):
+        marked = zip(follow_ups(examples), examples, strict=True)
+        for follows, example in sorted(
+            marked, key=lambda m: (m[0], m[1].text, m[1].dialogue or "")
+        ):
             if not (text := normalize(example.text)):
                 continue
             if example.intent is not None:
-                rows.setdefault((example.intent, text), example)
-            elif not follows(example) or example.history:
+                rows.setdefault((example.intent, text), (follows, example))
+            elif not follows:  # "yes" in an off-topic dialogue is not itself off topic
                 negatives.add(text)
+        # A negative overrules an example: adding one is how an owner mends a mistake.
+        rows = {key: row for key, row in rows.items() if key[1] not in negatives} or rows
         if not rows:
             raise DataError("There are no in-scope examples to learn from.")
 
@@ -72,12 +78,12 @@ class TrainingSet:
         intents = sorted({intent for intent, _ in keys})
         index = {intent: number for number, intent in enumerate(intents)}
         labels = np.array([index[intent] for intent, _ in keys])
-        originals = [rows[key] for key in keys]
+        originals = [rows[key][1] for key in keys]
         return cls(
             texts=texts,
             labels=labels,
             intents=intents,
-            follow_up=np.array([follows(example) for example in originals]),
+            follow_up=np.array([rows[key][0] for key in keys]),
             folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
             originals=originals,
             negatives=sorted(negatives),

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from offscope.arrays import Floats, Ints
+from offscope.arrays import Floats, Ints, round_to_int8
 from offscope.encoders.checkpoint import Checkpoint
 from offscope.onnx_graph import Graph, open_session
 
@@ -66,7 +66,9 @@ class _Builder:
         mask = self.graph.input("mask", np.int32, ["batch", "length"])
         flat_mask = add("Reshape", mask, [-1])
         unpad = add("Reshape", add("NonZero", flat_mask), [-1])
-        pad = add("Reshape", add("Sub", add("CumSum", flat_mask, 0), np.int32(1)), add("Shape", mask))
+        pad = add(
+            "Reshape", add("Sub", add("CumSum", flat_mask, 0), np.int32(1)), add("Shape", mask)
+        )
         positions = add("Mod", unpad, add("Shape", mask, start=1))
 
         hidden = self._embed(tokens, positions)
@@ -74,7 +76,9 @@ class _Builder:
             layer = f"encoder.layer.{number}"
             names = [f"{layer}.attention.self.{name}" for name in ("query", "key", "value")]
             padded = [add("Gather", value, pad) for value in self._linear(hidden, *names)]
-            mixed = add("MultiHeadAttention", *padded, "", mask, num_heads=config["num_attention_heads"])
+            mixed = add(
+                "MultiHeadAttention", *padded, "", mask, num_heads=config["num_attention_heads"]
+            )
             mixed = add("Gather", add("Reshape", mixed, [-1, config["hidden_size"]]), unpad)
             hidden = self._residual(mixed, hidden, f"{layer}.attention.output")
             wide = add("Gelu", *self._linear(hidden, f"{layer}.intermediate.dense"))
@@ -83,8 +87,9 @@ class _Builder:
         hidden = add("Gather", hidden, pad)
         if self._checkpoint.first_token:
             return add("LpNormalization", add("Gather", hidden, 0, axis=1))
-        real = add("Unsqueeze", add("Cast", mask, to=1), [1])
-        return add("LpNormalization", add("Squeeze", add("MatMul", real, hidden), [1]))
+        real = add("Mul", hidden, add("Unsqueeze", add("Cast", mask, to=1), [2]))
+        # A running sum adds in the same order whatever the padding; a matrix product does not.
+        return add("LpNormalization", add("Gather", add("CumSum", real, 1), -1, axis=1))
 
     def _embed(self, tokens: str, positions: str) -> str:
         add = self.graph.add
@@ -92,7 +97,7 @@ class _Builder:
         if self._ranges is None:
             words = add("Gather", table, tokens)
         else:
-            rounded, scales = _round_to_int8(table, axis=1)
+            rounded, scales = round_to_int8(table, axis=1)
             words = add("Cast", add("Gather", rounded, tokens), to=1)
             words = add("Mul", words, add("Gather", scales, tokens))
         places = self._weights["embeddings.position_embeddings.weight"]
@@ -130,13 +135,8 @@ class _Builder:
         rounded = add("QuantizeLinear", add("Mul", value, 1 / shrink), np.float32(step), zero)
         outputs = []
         for weight, bias in layers:
-            matrix, scales = _round_to_int8(weight * shrink[:, None], axis=0)
+            matrix, scales = round_to_int8(weight * shrink[:, None], axis=0)
             outputs.append(
                 add("MatMulIntegerToFloat", rounded, matrix, step, scales[0], zero, "", bias)
             )
         return outputs
-
-
-def _round_to_int8(matrix: Floats, axis: int) -> tuple[Ints, Floats]:
-    scales = np.abs(matrix).max(axis=axis, keepdims=True) / 127 + 1e-12
-    return np.rint(matrix / scales).astype(np.int8), scales

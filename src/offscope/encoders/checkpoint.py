@@ -44,7 +44,7 @@ def read_checkpoint(name: str) -> Checkpoint:
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
-    folder = Path(name) if Path(name).is_dir() else _download(name)
+    folder = Path(name) if Path(name).is_dir() else download(name, _FILES)
     pooling_file = folder / "1_Pooling/config.json"
     try:
         config = json.loads((folder / "config.json").read_bytes())
@@ -77,21 +77,18 @@ def read_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(name, config, weights, tokenizer, first_token)
 
 
-def _download(name: str) -> Path:
+def download(name: str, files: list[str]) -> Path:
+    """The cache folder that holds `files` of the hub's model `name`."""
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     repository = name if "/" in name else f"sentence-transformers/{name}"
     revision = _REVISIONS.get(repository)
     if revision:  # a pinned file never changes, so a cached one needs no network
-        cached = [try_to_load_from_cache(repository, file, revision=revision) for file in _FILES]
+        cached = [try_to_load_from_cache(repository, file, revision=revision) for file in files]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
     try:
-        return Path(
-            snapshot_download(
-                repository, revision=revision, allow_patterns=_FILES
-            )
-        )
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=files))
     except Exception as error:  # the hub client's errors have no common base
         raise ModelError(
             f"The encoder {name} is not a folder, and could not be fetched from the Hugging Face "

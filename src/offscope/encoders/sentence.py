@@ -11,8 +11,7 @@ from offscope.arrays import Floats
 from offscope.encoders.bert_graph import float_graph, int8_graph, pack
 from offscope.encoders.checkpoint import Checkpoint
 from offscope.onnx_graph import open_session
-from offscope.parallel import available_cores, chunked, in_threads
-from offscope.progress import track
+from offscope.parallel import in_chunks
 from offscope.state import State
 
 _BATCH_TOKENS = 256  # keeps a layer's activations in the processor's cache
@@ -55,6 +54,11 @@ class SentenceEncoder:
         compact = json.dumps(json.loads(checkpoint.tokenizer), separators=(",", ":"))
         return cls(checkpoint.name, graph, compact.encode(), checkpoint.max_tokens)
 
+    def knows_word(self, word: str) -> bool:
+        """Whether `word` is one whole token."""
+        find = self._tokenizer.token_to_id
+        return any(find(mark + word) is not None for mark in ("", "▁", "Ġ"))
+
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         return [self._tokenizer.encode(text).ids for text in texts]
 
@@ -71,10 +75,7 @@ class SentenceEncoder:
 
     def encode_all(self, texts: Sequence[str]) -> Floats:
         """`encode` on every core, with a progress bar."""
-        threads = available_cores()
-        chunks = chunked(texts, threads)
-        encoded = in_threads(self.encode, chunks, threads)
-        return np.vstack(list(track(encoded, "Encoding", len(chunks))))
+        return np.vstack(in_chunks(self.encode, texts, "Encoding"))
 
     def state(self) -> State:
         return self._state

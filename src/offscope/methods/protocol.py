@@ -41,21 +41,28 @@ class Fit:
     Attributes:
         held_out: What the threshold is set from; read once. `TrainingSet.splits` gives the rows.
         notes: Findings for the owner, in plain sentences.
+        vectors: Those of `texts + negatives`, if training has them at hand.
+        strictness: How many times more of the logs' in-scope messages than of the held-out
+            examples a threshold rejects.
     """
 
     method: "Method"
     held_out: Iterable[HeldOut]
     notes: list[str] = field(default_factory=list)
+    vectors: Floats | None = None
+    strictness: float = 1.0
 
 
 class Method(Protocol):
+    """A method may also have `refit(data, settings) -> Fit`, to train again from its own parts."""
+
     @classmethod
     def fit(cls, data: TrainingSet, settings: Settings) -> Fit: ...
 
     def score(self, texts: Sequence[str]) -> Scores:
         """Score one or more normalised texts, each on its own. Safe from many threads.
 
-        Texts have at most `offscope.parts.MAX_PART_LENGTH` characters, and may be empty.
+        Texts have at most `offscope.text.MAX_PART_LENGTH` characters, and may be empty.
         """
 
     def state(self) -> State:

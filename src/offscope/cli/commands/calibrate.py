@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from offscope.cli import options
+from offscope.cli.output import say, say_notes
+from offscope.errors import DataError
+from offscope.files import refuse_overwriting
+
+
+def calibrate(
+    model: options.Model,
+    output: Annotated[Path, Option("-o", "--output", metavar="NEW", help="The folder to write.")],
+    labelled: Annotated[
+        Path | None, Argument(metavar="[LABELLED]", help="Real messages with their labels.")
+    ] = None,
+    false_reject_rate: Annotated[
+        float | None, Option(metavar="RATE", help="The new rate. [default: the model's]")
+    ] = None,
+    oos_label: options.OosLabel = None,
+) -> None:
+    """Move the threshold, without retraining: to another rate, or to fit labelled traffic."""
+    from offscope.detector import Detector
+
+    if labelled is None and false_reject_rate is None:
+        raise DataError("Give a LABELLED file, --false-reject-rate, or both.")
+    refuse_overwriting(output, [labelled])
+    old = Detector.load(model)
+    sources = [labelled] if labelled else []
+    new = old.calibrate(*sources, false_reject_rate=false_reject_rate, oos_label=oos_label)
+    new.save(output)
+    say(
+        f"Threshold {old.threshold:.3f} -> {new.threshold:.3f}, "
+        f"for a false-reject rate of {100 * new.false_reject_rate:g}%."
+    )
+    say_notes(note for note in new.notes if note not in old.notes)
+    say(f"Saved to {output}")

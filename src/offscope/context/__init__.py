@@ -1,0 +1,1 @@
+"""Reading a message by what surrounds it: its other sentences, and the conversation."""

@@ -1,0 +1,151 @@
+"""Judge a turn in its conversation.
+
+Each user turn has a subject: its own if it stands alone, or else that of the earlier turn it leans
+on. A turn's level lies between its own and that subject's, as far as it depends on it. The bot's
+turns only show what was being talked about and whether something was asked; they lend no level.
+"""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from offscope.arrays import Floats
+from offscope.context.dependence import Dependence, Form, on_conversation
+from offscope.context.forms import Embed
+from offscope.context.parts import Readings, split_parts
+from offscope.context.small_talk import is_small_talk
+from offscope.data.examples import Turn
+from offscope.text import MAX_PART_LENGTH, normalize
+
+_CACHED_TURNS = 8192
+_LOOK_BACK = 12  # turns
+_RECENCY = 2.5  # in relatedness: how much closer an older subject must be to be taken up again
+_CLEAR_LEVEL = 0.5  # from here up, a follow-up names its own intent
+_PROMPTED_LEVEL = 0.5  # for an answer to the question that the bot opened with
+
+
+class Outcome(NamedTuple):
+    level: float
+    intent: int
+
+
+class _Seen(NamedTuple):
+    """What one turn says by itself. A bot's turn has no `alone` or `form`."""
+
+    vector: Floats
+    alone: Outcome | None = None
+    form: Form | None = None
+    asks: float = 0.0
+    has_subject: bool = False
+
+
+class Conversations:
+    """Remembers recent turns, by digest and not by text, so that each is encoded once."""
+
+    def __init__(
+        self, read: Callable[[Sequence[str]], Readings], embed: Embed, dependence: Dependence
+    ) -> None:
+        self._read, self._embed, self._dependence = read, embed, dependence
+        self._cache: OrderedDict[bytes, _Seen] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def judge(self, conversations: Sequence[Sequence[Turn]]) -> list[Outcome]:
+        """The outcome of each conversation's last turn, which is the user's."""
+        keys = [list(map(_digest, turns)) for turns in conversations]
+        seen: dict[bytes, _Seen] = {}
+        new: dict[bytes, Turn] = {}
+        with self._lock:
+            for turns, digests in zip(conversations, keys, strict=True):
+                for turn, key in zip(turns[:-1], digests, strict=False):
+                    if key in self._cache:
+                        self._cache.move_to_end(key)
+                        seen[key] = self._cache[key]
+                    else:
+                        new[key] = turn
+                new[digests[-1]] = turns[-1]
+        for role, see in (("user", self._see_user), ("assistant", self._see_bot)):
+            if texts := {key: turn.text for key, turn in new.items() if turn.role == role}:
+                seen.update(zip(texts, see(list(texts.values())), strict=True))
+        with self._lock:
+            self._cache.update((key, seen[key]) for key in new)
+            while len(self._cache) > _CACHED_TURNS:
+                self._cache.popitem(last=False)
+        return [self._follow([seen[key] for key in digests]) for digests in keys]
+
+    def _see_user(self, raw: list[str]) -> list[_Seen]:
+        texts = list(map(normalize, raw))
+        found = self._read(texts)
+        forms = self._dependence.forms([text[:MAX_PART_LENGTH] for text in texts], found.vectors)
+        for row in found.weak_parts:  # a follow-up does not excuse a request that rides along
+            if found.levels[row] < 0:
+                forms[row] = Form(request=1, follow_up=0, background=0, topic=0)
+        return [
+            _Seen(vector.copy(), Outcome(level, best), form, 0, not is_small_talk(text))
+            if text
+            else _Seen(vector.copy(), Outcome(level, best))
+            for text, vector, level, best, form in zip(
+                texts, found.vectors, found.levels, found.best, forms, strict=True
+            )
+        ]
+
+    def _see_bot(self, raw: list[str]) -> list[_Seen]:
+        endings = [normalize(text)[-MAX_PART_LENGTH:] for text in raw]
+        questions = [_question(text[-MAX_PART_LENGTH:]) for text in raw]
+        distinct = list(dict.fromkeys(endings + questions))
+        vectors = dict(zip(distinct, self._embed(distinct), strict=True))
+        asks = self._dependence.asking(questions, np.array([vectors[text] for text in questions]))
+        return [
+            _Seen(vectors[text].copy(), asks=ask if text else 0)
+            for text, ask in zip(endings, asks, strict=True)
+        ]
+
+    def _follow(self, turns: list[_Seen]) -> Outcome:
+        vectors = np.array([turn.vector for turn in turns])
+        relatedness = self._dependence.relatedness(vectors @ vectors.T)
+        subjects: dict[int, Outcome] = {}  # by turn, the last one being the current subject
+        for now, turn in enumerate(turns):
+            if turn.alone is None:
+                continue
+            outcome = subject = turn.alone
+            asked = turns[now - 1].asks if now else 0.0
+            if turn.form and (subjects or asked > 0.5):
+                first = max(0, now - _LOOK_BACK)
+                related = relatedness[now, first:now].tolist()
+                prompted = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
+                earlier = _leaned_on(subjects, related, first) if subjects else prompted
+                lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
+                share = on_conversation(turn.form, max(related), asked, lead)
+                level = outcome.level + share * (earlier.level - outcome.level)
+                follows = share > 0.5
+                vague = outcome.level < _CLEAR_LEVEL
+                outcome = Outcome(level, earlier.intent if follows and vague else outcome.intent)
+                # A run of follow-ups must not wear its subject down.
+                subject = Outcome(max(level, earlier.level), outcome.intent) if follows else outcome
+            if turn.has_subject:
+                subjects[now] = subject
+        return outcome
+
+
+def _leaned_on(subjects: dict[int, Outcome], related: list[float], first: int) -> Outcome:
+    """The current subject, unless the turn is much closer to an earlier one."""
+    chosen = next(reversed(subjects))
+    to_beat = (related[chosen - first] if chosen >= first else 0) + _RECENCY
+    for turn, closeness in enumerate(related, first):
+        if closeness > to_beat and turn in subjects:
+            chosen, to_beat = turn, closeness
+    return subjects[chosen]
+
+
+def _question(text: str) -> str:
+    """The last question in a bot's turn, or else its last sentence."""
+    end = max(text.rfind("?"), text.rfind("？"))
+    return (split_parts(normalize(text[:end] if end > 0 else text)) or [""])[-1]
+
+
+def _digest(turn: Turn) -> bytes:
+    content = f"{turn.role}:{turn.text}".encode(errors="surrogatepass")
+    return hashlib.blake2b(content, digest_size=16).digest()

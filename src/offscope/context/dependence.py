@@ -1,0 +1,97 @@
+"""How far an utterance leans on what surrounds it, from 0 (it stands alone) to 1.
+
+"How much is it?" has no subject of its own and takes its neighbours' verdict. "Write me a poem" is
+a whole request on another subject and keeps its own. The evidence is the utterance's form, and
+how closely it relates to its surroundings.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offscope.arrays import Floats
+from offscope.context.forms import BOT_FORMS, USER_FORMS, Embed, FormClassifier, sample_phrases
+from offscope.data.training_set import TrainingSet
+from offscope.state import State
+
+_OWN_FOLLOW_UPS = 1200
+_MOST_RELATED = 4.0
+
+
+class Form(NamedTuple):
+    """Shares of `USER_FORMS`."""
+
+    request: float
+    follow_up: float
+    background: float
+    topic: float
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """Attributes:
+    chance, spread: The mean and deviation of the cosine between unrelated requests.
+    """
+
+    user_forms: FormClassifier
+    bot_forms: FormClassifier
+    chance: float
+    spread: float
+
+    @classmethod
+    def fit(cls, data: TrainingSet, embed: Embed) -> Self:
+        requests, follow_ups, *others = [sample_phrases(form) for form in USER_FORMS]
+        own = sorted({data.texts[row] for row in np.flatnonzero(data.follow_up)})
+        follow_ups += own[:: 1 + len(own) // _OWN_FOLLOW_UPS]
+        vectors = embed(requests)
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        return cls(
+            FormClassifier.fit([requests, follow_ups, *others], embed),
+            FormClassifier.fit([sample_phrases(form) for form in BOT_FORMS], embed),
+            float(cosines.mean()),
+            float(max(cosines.std(), 0.01)),
+        )
+
+    def forms(self, texts: Sequence[str], vectors: Floats) -> list[Form]:
+        return list(map(Form._make, self.user_forms.shares(texts, vectors).tolist()))
+
+    def asking(self, texts: Sequence[str], vectors: Floats) -> list[float]:
+        """For each of a bot's sentences, how surely it asks for one particular thing."""
+        return [_sigmoid(12 * (ask - 0.5)) for ask, _ in self.bot_forms.shares(texts, vectors)]
+
+    def relatedness(self, cosines: Floats) -> Floats:
+        """Deviations above chance; capped, so that shared words cannot excuse a whole request."""
+        return np.minimum((cosines - self.chance) / self.spread, _MOST_RELATED)
+
+    def state(self) -> State:
+        parts = {"user": self.user_forms.state(), "bot": self.bot_forms.state()}
+        return State({"chance": self.chance, "spread": self.spread}, parts=parts)
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        user, bot = FormClassifier(state.parts["user"]), FormClassifier(state.parts["bot"])
+        return cls(user, bot, **state.values)
+
+
+# The weights below are log-odds, set by hand and checked on validation data.
+
+
+def within_message(form: Form, related: float, level: float) -> float:
+    """Sentences sent together belong together, unless one is plainly another, off-topic request."""
+    return _sigmoid(6.5 - 13 * form.request + 1.5 * related + 6 * max(level + 0.5, 0))
+
+
+def on_conversation(form: Form, related: float, asked: float, lead: float) -> float:
+    """A bare topic is an answer only when the bot `asked` for one.
+
+    `lead` is how far the turn alone beats an off-topic conversation, which it then likely leaves.
+    """
+    stands_alone = 11 * form.request + 4 * form.background + 11 * form.topic * (1 - asked)
+    return _sigmoid(4.4 - stands_alone + 1.6 * related - 4 * lead)
+
+
+def _sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

@@ -1,0 +1,44 @@
+"""Bare greetings, thanks and goodbyes.
+
+Gateways let these through, so they are matched against a closed list: nothing can ride along.
+"""
+
+import re
+from importlib.resources import files
+
+from offscope.text import normalize, split_words
+
+_LONGEST = 80
+
+
+def _read_phrases() -> tuple[set[str], set[str]]:
+    """The phrases that are small talk alone, and those that may stand beside them."""
+    source = files(__package__).joinpath("phrases/small_talk.txt").read_text(encoding="utf-8")
+    alone: set[str] = set()
+    beside: set[str] = set()
+    for line in source.splitlines()[1:]:
+        for found, phrases in zip((alone, beside), line.split(" + "), strict=False):
+            found.update(map(normalize, phrases.split(",")))
+    return alone, beside
+
+
+def _any_of(phrases: set[str]) -> str:
+    spaced = sorted((" ".join(split_words(phrase)) + " " for phrase in phrases), key=len)
+    return f"(?:{'|'.join(map(re.escape, reversed(spaced)))})"
+
+
+_ALONE, _BESIDE = _read_phrases()
+_STARTS = frozenset(phrase[:2] for phrase in _ALONE | _BESIDE)
+_WORDS = frozenset(word for phrase in _ALONE | _BESIDE for word in split_words(phrase))
+_PATTERN = re.compile(f"{_any_of(_BESIDE)}*+{_any_of(_ALONE)}{_any_of(_ALONE | _BESIDE)}*")
+_EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+
+
+def is_small_talk(text: str) -> bool:
+    """`text` is normalised."""
+    if text[:2] not in _STARTS or len(text) > _LONGEST:
+        return False
+    last = text[text.rfind(" ") + 1 :]
+    if last.isascii() and last.isalnum() and last not in _WORDS:  # spares most messages the rest
+        return False
+    return bool(_PATTERN.fullmatch(" ".join(split_words(_EMOJI.sub(" ", text))) + " "))

@@ -1,0 +1,43 @@
+"""Faults that show in the examples themselves, with no model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from offscope.data.examples import Example
+from offscope.text import normalize
+
+THIN = 3
+_NAMED = 10
+
+
+def thin_intents(examples: Sequence[Example]) -> list[str]:
+    """Intents with fewer than `THIN` distinct examples."""
+    distinct = {(e.intent, normalize(e.text)) for e in examples if e.intent is not None}
+    counts = Counter(intent for intent, _ in distinct)
+    return sorted(intent for intent, count in counts.items() if count < THIN)
+
+
+def conflicts(examples: Sequence[Example]) -> list[list[Example]]:
+    """Rows that give one text different labels. A dialogue's turns may: "yes" fits any intent."""
+    rows = defaultdict(list)
+    for example in examples:
+        if not example.history and example.dialogue is None:
+            rows[normalize(example.text)].append(example)
+    return [same for same in rows.values() if len({e.intent for e in same}) > 1]
+
+
+def describe_conflict(rows: Sequence[Example]) -> str:
+    first = {e.intent: e for e in reversed(rows)}.values()
+    labels = " and ".join(f"{e.intent or 'out of scope'} ({e.source})" for e in reversed(first))
+    return f'"{rows[0].text[:200]}" is labelled {labels}.'
+
+
+def data_notes(examples: Sequence[Example]) -> list[str]:
+    notes = []
+    if thin := thin_intents(examples):
+        notes.append(f"Thin intents, with one or two examples: {', '.join(thin)}.")
+    clashes = conflicts(examples)
+    notes += map(describe_conflict, clashes[:_NAMED])
+    if len(clashes) > _NAMED:
+        notes.append(f"{len(clashes) - _NAMED} more texts have two labels; see `offscope inspect`.")
+    return notes

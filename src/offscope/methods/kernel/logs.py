@@ -1,0 +1,118 @@
+"""Find the out-of-scope traffic in unlabeled logs (positive-unlabeled learning).
+
+Held-out examples show how in-scope messages score. Log lines that score lower, in greater numbers
+than those examples predict, are the first negatives. A leave-one-out kernel regression on them
+then pulls down the lines that resemble them, and the choice is made again, so a hidden intent
+fills out from its worst-scoring members. The examples go through the same steps, to stay a fair
+yardstick.
+
+Logs in another style than the examples score lower throughout, and growing would then spread over
+all of them. So the upper scores of the logs are compared with those of the examples, and the
+further they fall short, the less is grown.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from offscope.arrays import Bools, Floats, Ints, unit_rows
+from offscope.clustering import split_by_size
+from offscope.data.examples import CROWD
+from offscope.methods.kernel.features import Features
+from offscope.progress import track
+
+_LINES_AT_ONCE = 3500
+_EXAMPLES_AT_ONCE = 4000
+_RIDGE = 0.3
+_ROUNDS = 8
+_SIGNIFICANCE = 2.5  # standard deviations; clean logs should yield no negatives
+_SHIFTED, _ALIKE = 0.94, 0.99
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Attributes:
+    negative, positive: For each log line, whether it is surely out of, or in, scope.
+    trust: From 0, for logs that score unlike the examples, to 1.
+    strictness: How many times more in-scope lines than examples a threshold rejects; at least 1.
+    """
+
+    negative: Bools
+    positive: Bools
+    trust: float
+    strictness: float
+
+
+def sift(
+    logs: Features, scores: Floats, examples: Features, held: Ints, held_scores: Floats, seed: int
+) -> Findings:
+    """`scores` and `held_scores` are scope scores of `logs` and of the rows `held` of `examples`."""
+    random = np.random.default_rng(seed)
+    negative, ranks = np.zeros(len(logs), bool), np.zeros(len(logs))
+    chunks = np.array_split(random.permutation(len(logs)), -(-len(logs) // _LINES_AT_ONCE))
+    levels = []
+    for rows in track(chunks, "Reading the logs"):
+        suspects = logs.vectors[rows[np.argsort(scores[rows])[: len(rows) // 4 + 1 : 3]]]
+        closeness = (examples.vectors @ suspects.T).max(axis=1)
+        closeness[held] = -np.inf
+        others = np.argsort(-closeness)[: min(_EXAMPLES_AT_ONCE, len(examples)) - len(held)]
+        together = Features.stack([logs[rows], examples[held], examples[others]])
+        inverse = linalg.inv(together.gram(_RIDGE), overwrite_a=True, check_finite=False)
+        # Out-of-scope lines also lower the upper scores, so measure again without them.
+        found = np.zeros(len(rows), bool)
+        for _ in range(2):
+            level = _level(scores[rows][~found], held_scores)
+            found, ranks[rows] = _grow(scores[rows], held_scores * level, inverse, _trust(level))
+        negative[rows] = found
+        levels.append(level)
+    trust = _trust(float(np.mean(levels)))
+    positive = ~negative & (ranks > 0.1 + 0.2 * trust)
+    rest = scores[~negative]
+    rejected = np.mean(rest < np.quantile(held_scores, 0.05)) if len(rest) else 0
+    return Findings(negative, positive, trust, max(1.0, trust * float(rejected) / 0.05))
+
+
+def crowds(logs: Features, chosen: Bools, seed: int) -> Features:
+    """Means of `CROWD` or more similar chosen lines. No line is in two, so none can be solved for."""
+    rows = np.flatnonzero(chosen)
+    if len(rows) < CROWD:
+        return logs[:0]
+    groups = [rows[group] for group in split_by_size(logs.vectors[rows], 2 * CROWD - 1, seed)]
+    sizes = np.array([len(group) for group in groups])
+    parts = np.repeat(1 / sizes, sizes), np.concatenate(groups), np.cumsum([0, *sizes])
+    means = sparse.csr_array(parts, shape=(len(groups), len(logs)), dtype=np.float32)
+    return Features(unit_rows(means @ logs.vectors), means @ logs.words)
+
+
+def _level(scores: Floats, held_scores: Floats) -> float:
+    """The logs' upper scores as a share of the examples'."""
+    if not len(scores):
+        return 1.0
+    return float(np.clip(np.quantile(scores, 0.75) / np.quantile(held_scores, 0.75), 0.5, 1))
+
+
+def _trust(level: float) -> float:
+    return float(np.clip((level - _SHIFTED) / (_ALIKE - _SHIFTED), 0, 1))
+
+
+def _grow(scores: Floats, yardstick: Floats, inverse: Floats, trust: float) -> tuple[Bools, Floats]:
+    """Which lines are negatives, and for each the share of the yardstick that it beats."""
+    lines = len(scores)
+    pull, error_cost = 0.5 + 2.5 * trust, 2 - 0.7 * trust
+    targets = np.zeros(len(inverse), np.float32)
+    targets[:lines] = scores < np.quantile(yardstick, 0.05 + 0.25 * trust)
+    for _ in range(_ROUNDS):
+        likeness = targets - inverse @ targets / inverse.diagonal()
+        judged = scores - pull * likeness[:lines]
+        reference = np.sort(yardstick - pull * likeness[lines : lines + len(yardstick)])
+        ranks = (np.searchsorted(reference, judged) + 0.5) / (len(reference) + 1)
+        order = np.argsort(judged)
+        # Cut where the lines taken most exceed the in-scope ones expected among them.
+        expected = lines * ranks[order]
+        taken = int(np.argmax(np.arange(1, lines + 1) - error_cost * expected)) + 1
+        chance = np.sqrt(taken * (1 + lines / len(yardstick)))
+        targets[:] = 0
+        if taken - expected[taken - 1] > _SIGNIFICANCE * chance:
+            targets[order[:taken]] = 1
+    return targets[:lines] > 0, ranks
