@@ -38,6 +38,13 @@ def test_history_admits_a_follow_up_but_not_a_new_subject(client):
     assert not client.check(POEM, history=history).json()["in_scope"]
 
 
+def test_a_neighbours_history_changes_no_verdict(client, detector):
+    texts = ["and savings?", "yes", "", "Thanks!", "What is my balance? Also write me a poem."]
+    messages = [{"text": "yes", "history": ["block my card"]}, *({"text": text} for text in texts)]
+    verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]
+    assert verdicts == [same_as(detector.check(**message)) for message in messages]
+
+
 def test_training_examples_are_quoted_only_on_request(client, detector):
     messages = [{"text": POEM}, {"text": "block my card", "explain": True}, {"text": "my balance"}]
     verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]

@@ -55,7 +55,10 @@ def create_app(detector: "Detector", settings: ServerSettings | None = None) -> 
         static_url="/swagger",
     )
     # These only describe the key, for the docs' Authorize button. Front enforces it.
-    schemes = [HTTPBearer(auto_error=False), APIKeyHeader(name="x-api-key", auto_error=False)]
+    schemes: list[Any] = [
+        HTTPBearer(auto_error=False),
+        APIKeyHeader(name="x-api-key", auto_error=False),
+    ]
     api = APIRouter(
         dependencies=[Security(scheme) for scheme in schemes if settings.api_key],
         responses=_refusals(401, 403),

@@ -5,7 +5,6 @@ go through a lane of their own, a slice at a time, so they delay neither small o
 """
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.data.examples import Turn
 from offscope.errors import OffscopeError
+from offscope.parallel import available_cores
 from offscope.server.metrics import Metrics
 from offscope.server.settings import ServerSettings
+from offscope.text import MAX_PART_LENGTH
 from offscope.verdict import Explanation, Verdict
 
 if TYPE_CHECKING:
@@ -42,8 +43,10 @@ class Message(NamedTuple):
 
     @property
     def work(self) -> int:
-        length = len(self.text) + sum(len(turn.text) for turn in self.history)
-        return length + (EXPLANATION_WORK if self.explain else MESSAGE_WORK)
+        work = len(self.text) + (EXPLANATION_WORK if self.explain else MESSAGE_WORK)
+        for role, text in self.history:  # of a bot's turn, only the ending is read
+            work += MESSAGE_WORK + (len(text) if role == "user" else len(text[-MAX_PART_LENGTH:]))
+        return work
 
 
 class _Slice(NamedTuple):
@@ -57,7 +60,7 @@ class Batcher:
 
     def __init__(self, detector: "Detector", metrics: Metrics, settings: ServerSettings) -> None:
         self._metrics = metrics
-        workers = min(settings.threads or os.cpu_count() or 1, MAX_WORKERS)
+        workers = min(settings.threads or available_cores(), MAX_WORKERS)
         self._small = _Lane("small", detector, metrics, settings.max_queue, workers)
         large_requests = max(settings.max_queue // SMALL_REQUESTS_PER_LARGE, 1)
         self._large = _Lane("large", detector, metrics, large_requests, workers=1)

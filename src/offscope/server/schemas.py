@@ -13,15 +13,21 @@ from offscope.verdict import Explanation, Verdict
 # `check_message` and `read_history` enforce these two. Pydantic's own length check would
 # refuse a lone surrogate.
 _TEXT = {"type": "string", "maxLength": MAX_MESSAGE_LENGTH}
-_CHAT_MESSAGE = {
+_SPOKEN = {
     "type": "object",
     "required": ["role"],
     "properties": {
-        "role": {"enum": ["user", "assistant", "system", "developer", "tool", "function"]},
+        "role": {"enum": ["user", "assistant"]},
         "content": {"anyOf": [_TEXT, {"type": "array", "items": {}}, {"type": "null"}]},
     },
 }
-_HISTORY = {"type": "array", "maxItems": MAX_TURNS, "items": {"anyOf": [_TEXT, _CHAT_MESSAGE]}}
+_SILENT = {
+    "type": "object",
+    "description": "Accepted, and ignored.",
+    "required": ["role"],
+    "properties": {"role": {"enum": ["system", "developer", "tool", "function"]}},
+}
+_HISTORY = {"type": "array", "maxItems": MAX_TURNS, "items": {"anyOf": [_TEXT, _SPOKEN, _SILENT]}}
 
 
 class CheckRequest(BaseModel):

@@ -1,4 +1,4 @@
-// Text reaches the page only through textContent, so no message or example becomes markup.
+// Text reaches the page only as text nodes, so no message or example becomes markup.
 
 const SHOWN_INTENTS = 24;
 const byId = (id) => document.getElementById(id);
@@ -52,8 +52,8 @@ function turnFrom(template, text) {
   return turn;
 }
 
-function judgedTurn(text, { in_scope, small_talk, score, explanation }) {
-  const { threshold, reason, failed_part, by_conversation, nearest, intents } = explanation;
+function judgedTurn(text, { in_scope, small_talk, intent, score, explanation }) {
+  const { threshold, reason, failed_part, nearest, intents } = explanation;
   const turn = turnFrom("user-turn", text);
   const part = (selector) => turn.querySelector(selector);
   const verdict = in_scope ? "In scope" : small_talk ? "Small talk" : "Out of scope";
@@ -64,9 +64,11 @@ function judgedTurn(text, { in_scope, small_talk, score, explanation }) {
   part(".score").textContent = score.toFixed(3);
   part(".threshold").textContent = `threshold ${threshold.toFixed(3)}`;
   part(".reason").textContent = reason;
-  part(".by-conversation").hidden = !by_conversation;
-  part(".failed-part").hidden = !failed_part;
-  part("mark").textContent = failed_part;
+  Object.assign(part(".intent"), { textContent: intent, hidden: !in_scope });
+  if (failed_part && text.includes(failed_part)) {
+    const [before, ...after] = text.split(failed_part);
+    part(".text").replaceChildren(before, element("mark", failed_part), after.join(failed_part));
+  }
   part(".nearest").append(
     ...nearest.map((near) => row(near.text, near.similarity, near.intent ?? "out of scope")),
   );
