@@ -33,7 +33,7 @@ def test_more_turns_tell_dialogues_apart(offscope, topics_model, dialogues, comb
     assert (second["in_scope"], second["out_of_scope"], second["turns"]) == (1, 1, 2)
 
 
-def test_other_methods_use_their_conversation_score(detector, dialogues):
+def test_other_methods_read_the_dialogue_as_it_grows(detector, dialogues):
     found = evaluate_dialogues(detector, read_examples(dialogues), 2)
     assert found.outcomes[0].example.text == "i need some help / what is my checking balance"
     assert (found.metrics["eer"], found.metrics["accuracy"]) == (0, 1)

@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offscope.data.examples import Example, Turn
+from offscope.arrays import Floats
+from offscope.calibration import Scale, to_score
+from offscope.data.examples import Example
 from offscope.errors import DataError
 from offscope.evaluation.metrics import equal_error_threshold
-from offscope.evaluation.results import Evaluation, Outcome, check_rows, judge, summarize
-from offscope.text import normalize
+from offscope.evaluation.results import Evaluation, Outcome, check_rows, summarize
+from offscope.methods.protocol import Method
+from offscope.methods.topics import Topics
+from offscope.progress import track
+from offscope.text import MAX_PART_LENGTH, normalize
 from offscope.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -29,36 +35,38 @@ def evaluate_dialogues(
     error are equal.
 
     Args:
-        combine: How `topics` joins the turns; top by default. Other methods take the mean of
-            the turns' scores, each judged with the turns before it.
+        combine: How `topics` joins the turns; top by default. Other methods have one way.
     """
     if combine not in (None, *COMBINATIONS):
         raise DataError(f"There is no combination {combine!r}. Choose wrd, top or ver.")
     check_rows(examples)
-    dialogues = first_turns(examples, turns)
-    if detector.settings.method == "topics":
-        verdicts = _by_topics(detector, dialogues, combine or "top")
+    if isinstance(detector.method, Topics):
+        score = partial(_by_topics, detector.method, combine or "top")
     elif combine in ("wrd", "top"):
         raise DataError(
             f"--combine {combine} belongs to the method topics, and this model is "
-            f"{detector.settings.method}. Leave it out to use the model's conversation score."
+            f"{detector.settings.method}. Leave it out to use the model's own dialogue score."
         )
     else:
-        verdicts = _by_conversation(detector, dialogues)
+        score = partial(_as_it_grows, detector.method)
 
+    dialogues = first_turns(examples, turns)
     in_scope = [rows[0].intent is not None for rows in dialogues]
     if len(set(in_scope)) < 2:
         raise DataError(
             "An equal error rate needs dialogues both in and out of scope. "
             "Name the topic that the model lacks with --oos-label."
         )
-    threshold = equal_error_threshold([verdict.score for verdict in verdicts], in_scope)
+    found = [score([normalize(row.text) for row in rows]) for rows in track(dialogues, "Judging")]
+    scale = Scale.fit(np.array([raw for _, raw in found])[in_scope])
+    scores = [to_score(float(raw - scale.zero) / scale.unit) for _, raw in found]
+    threshold = equal_error_threshold(scores, in_scope)
     outcomes = [
         Outcome(
             replace(rows[0], text=" / ".join(row.text for row in rows)),
-            replace(verdict, in_scope=verdict.score >= threshold),
+            Verdict(value >= threshold, detector.intents[intents.argmax()], value, False),
         )
-        for rows, verdict in zip(dialogues, verdicts, strict=True)
+        for rows, (intents, _), value in zip(dialogues, found, scores, strict=True)
     ]
     evaluation = replace(summarize(detector, outcomes), threshold=threshold, turns=turns)
     evaluation.notes.append(
@@ -82,31 +90,13 @@ def first_turns(examples: Sequence[Example], turns: int) -> list[list[Example]]:
     return [sorted(rows, key=lambda row: row.turn or 0)[:turns] for rows in dialogues.values()]
 
 
-def _by_topics(detector: "Detector", dialogues: list[list[Example]], combine: str) -> list[Verdict]:
-    from offscope.methods.topics import Topics
-
-    assert isinstance(detector.method, Topics)
-    found = [
-        detector.method.score_dialogue([normalize(row.text) for row in rows], combine)
-        for rows in dialogues
-    ]
-    typical = np.median([verified for _, verified in found])
-    return [  # V has no upper bound; this maps it into [0, 1] and keeps its order
-        Verdict(True, detector.intents[topics.argmax()], float(v / (v + typical)), False)
-        for topics, v in found
-    ]
+def _by_topics(method: Topics, combine: str, turns: list[str]) -> tuple[Floats, float]:
+    confidences, verified = method.score_dialogue(turns, combine)
+    return confidences, np.log(verified)
 
 
-def _by_conversation(detector: "Detector", dialogues: list[list[Example]]) -> list[Verdict]:
-    outcomes = iter(judge(detector, [row for rows in dialogues for row in _with_history(rows)]))
-    verdicts = []
-    for rows in dialogues:
-        turns = [next(outcomes).verdict for _ in rows]
-        surest = max(turns, key=lambda verdict: verdict.score)
-        verdicts.append(replace(surest, score=float(np.mean([turn.score for turn in turns]))))
-    return verdicts
-
-
-def _with_history(rows: list[Example]) -> list[Example]:
-    said = tuple(Turn("user", row.text) for row in rows)
-    return [replace(row, history=row.history or said[:at]) for at, row in enumerate(rows)]
+def _as_it_grows(method: Method, turns: list[str]) -> tuple[Floats, float]:
+    """The mean scores of the dialogue so far, read as one text after each turn."""
+    so_far = [" ".join(turns[:count])[-MAX_PART_LENGTH:] for count in range(1, len(turns) + 1)]
+    found = method.score(so_far)
+    return found.intents.mean(axis=0), float(found.scope.mean())

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from offscope.arrays import Floats, unit_rows
+from offscope.arrays import Floats
 from offscope.data.training_set import TrainingSet
 from offscope.methods.protocol import Fit, HeldOut, Scores
 from offscope.methods.topics.clustering import TopicTree
@@ -18,8 +17,6 @@ from offscope.methods.topics.terms import Vocabulary, count_terms
 from offscope.methods.topics.verifier import train_verifier
 from offscope.settings import Settings
 from offscope.state import State
-
-_SKETCH_SIZE = 256
 
 
 @dataclass(frozen=True)
@@ -55,11 +52,10 @@ class Topics:
         return Fit(method, held_out, notes)
 
     def score(self, texts: Sequence[str]) -> Scores:
-        vectors = self.vocabulary.encode(texts)
-        confidences = self.svms.confidences(vectors)
+        confidences = self.svms.confidences(self.vocabulary.encode(texts))
         # V spans orders of magnitude; its logarithm ranks alike and suits a linear scale.
         scope = np.log(self.verify(confidences))
-        return Scores(confidences[:, : self.topic_count], scope, _sketch(vectors))
+        return Scores(confidences[:, : self.topic_count], scope, self.vocabulary.sketch(texts))
 
     def verify(self, confidences: Floats) -> Floats:
         """Equation 1."""
@@ -96,14 +92,3 @@ def topic_tree(data: TrainingSet, seed: int = 0) -> TopicTree:
     """How the intents cluster, and how far apart each two are."""
     corpus = Corpus(data, seed)
     return TopicTree.grow(data.intents, corpus.centroids(), corpus.train_topics())
-
-
-def _sketch(vectors: csr_array) -> Floats:
-    """Fold the terms into a short dense vector, in which common terms count for less.
-
-    Columns are in order of frequency, so a term's rarity is about the logarithm of its column.
-    """
-    laps, places = np.divmod(vectors.indices, _SKETCH_SIZE)
-    values = vectors.data * np.log(2.0 + vectors.indices) * (1 - 2 * (laps % 2))
-    folded = csr_array((values, places, vectors.indptr), shape=(vectors.shape[0], _SKETCH_SIZE))
-    return unit_rows(folded.toarray().astype(np.float32))
