@@ -17,5 +17,7 @@ def unit_rows(rows: Floats) -> Floats:
 
 def round_to_int8(matrix: Floats, axis: int) -> tuple[Ints, Floats]:
     """Whole numbers, and the scales along `axis` that bring them back to `matrix`."""
-    scales = np.abs(matrix).max(axis=axis, keepdims=True) / 127 + 1e-12
-    return np.rint(matrix / scales).astype(np.int8), scales
+    reach = np.maximum(matrix.max(axis, keepdims=True), -matrix.min(axis, keepdims=True))
+    scales = reach / 127 + 1e-12
+    scaled = matrix / scales
+    return np.rint(scaled, out=scaled).astype(np.int8), scales

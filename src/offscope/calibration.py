@@ -11,20 +11,21 @@ from typing import Self
 import numpy as np
 
 from offscope.arrays import Floats
-from offscope.errors import DataError
+from offscope.settings import check_rate
 from offscope.state import State
 
 EMPTY_LEVEL = -1e12  # scores exactly 0
 
 
-def check_rate(rate: float) -> None:
-    if not 0 < rate < 1:
-        raise DataError(f"The false-reject rate is a share between 0 and 1, like 0.05; got {rate}.")
-
-
 def to_score(level: float) -> float:
     """Rises with the level everywhere, and slowly enough at both ends to make no ties."""
     return 0.5 + 0.5 * level / math.hypot(1.0, level)
+
+
+def blend(own: float, other: float, share: float) -> float:
+    """The level `share` of the way from `own` to `other` in score, where no extreme dominates."""
+    mixed = 2 * ((1 - share) * to_score(own) + share * to_score(other)) - 1
+    return mixed / math.sqrt(max(1 - mixed * mixed, 1e-24))
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Detector:
         self._threads = threads or available_cores()
         self._reader = Reader(model.method.score, model.scale, model.dependence)
         self._conversations = Conversations(
-            self._read, lambda texts: model.method.score(texts).vectors, model.dependence
+            self.read, lambda texts: model.method.score(texts).vectors, model.dependence
         )
         self._threshold_level = model.calibration.threshold_level()
         self.threshold = to_score(self._threshold_level)
@@ -126,7 +126,7 @@ class Detector:
     def explain(self, text: str, history: Any = None) -> Explanation:
         """`check`, with the ranked intents, the nearest examples and what decided."""
         verdict = self.check(text, history)
-        readings = self._read([normalize(text)])
+        readings = self.read([normalize(text)])
         return explain(self._model, self.threshold, text, verdict, readings)
 
     def calibrate(
@@ -151,7 +151,7 @@ class Detector:
             new = [text for text in texts if text and text not in self._model.memory.labels]
             if not new:
                 raise DataError("Calibrating takes in-scope messages that were not trained on.")
-            levels = [self._read(new[rows]).levels for rows in chunked(new, 1)]
+            levels = [self.read(new[rows]).levels for rows in chunked(new, 1)]
             calibration = Calibration(np.concatenate(levels), calibration.rate)
         if false_reject_rate is not None:
             calibration = calibration.at_rate(false_reject_rate)
@@ -171,7 +171,7 @@ class Detector:
             check_message(text)
         texts = list(map(normalize, raw))
         if histories is None:
-            levels, best, *_ = self._read(texts)
+            levels, best, *_ = self.read(texts)
         else:
             turns = [
                 (*read_history(history), Turn("user", text))
@@ -185,7 +185,7 @@ class Detector:
             for text, level, intent in zip(texts, levels, best, strict=True)
         ]
 
-    def _read(self, texts: Sequence[str]) -> Readings:
+    def read(self, texts: Sequence[str]) -> Readings:
         """Judge normalised texts alone. The owner's own examples get the label they were given."""
         readings = self._reader.read(texts)
         labels, levels = self._model.memory.labels, readings.levels

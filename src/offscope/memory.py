@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats, unit_rows
+from offscope.arrays import Floats, round_to_int8, unit_rows
 from offscope.data.examples import Example, Turn
 from offscope.data.training_set import TrainingSet
 from offscope.state import State
@@ -34,8 +34,7 @@ class Memory:
         quoted = [(example.text, example.intent) for example in data.originals]
         quoted += [(text, None) for text in data.negatives]
         rows = [(e.text, e.intent, e.history, e.dialogue, e.turn) for e in examples]
-        largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
-        rounded = np.rint(vectors * (127 / largest)).astype(np.int8)
+        rounded, _ = round_to_int8(vectors, axis=1)
         values = {"labels": labels, "quoted": quoted, "examples": sorted(rows, key=repr)}
         return cls(State(values, {"vectors": rounded}))
 

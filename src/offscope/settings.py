@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from offscope.errors import DataError
+
 DEFAULT_FALSE_REJECT_RATE = 0.05
+
+
+def check_rate(rate: float) -> None:
+    if not 0 < rate < 1:
+        raise DataError(f"The false-reject rate is a share between 0 and 1, like 0.05; got {rate}.")
 
 
 @dataclass(frozen=True)
@@ -25,3 +32,8 @@ class Settings:
     seed: int = 0
     vectors: Path | None = None
     checkpoints: Path | None = None
+
+    def __post_init__(self) -> None:
+        check_rate(self.false_reject_rate)
+        if not 0 <= self.seed < 2**31:
+            raise DataError(f"The seed is a whole number from 0 to {2**31 - 1}; got {self.seed}.")

@@ -22,6 +22,7 @@ from offscope.state import State
 FORMAT = 1
 MANIFEST = "offscope.json"
 
+_STAGING = ".saving-"
 _VALUES = "values.json"
 _ARRAYS = "arrays.safetensors"
 _STORED_NAME = re.compile(r"[\w.-]+-(?P<checksum>[0-9a-f]{16})\.\w+")
@@ -29,9 +30,10 @@ _STORED_NAME = re.compile(r"[\w.-]+-(?P<checksum>[0-9a-f]{16})\.\w+")
 
 def check_destination(folder: Path) -> None:
     """Raise ModelError unless `folder` is new, empty or a model."""
-    if folder.exists() and not (folder / MANIFEST).is_file():
-        if not folder.is_dir() or any(folder.iterdir()):
-            raise ModelError(f"{folder} exists and is not an offscope model. Name a new folder.")
+    if not folder.exists() or (folder / MANIFEST).is_file():
+        return
+    if not folder.is_dir() or any(not path.name.startswith(_STAGING) for path in folder.iterdir()):
+        raise ModelError(f"{folder} exists and is not an offscope model. Name a new folder.")
 
 
 def write_model(state: State, folder: Path) -> None:
@@ -42,8 +44,7 @@ def write_model(state: State, folder: Path) -> None:
     fresh = not folder.exists()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        beside = fresh or (not (folder / MANIFEST).exists() and os.access(folder.parent, os.W_OK))
-        with TemporaryDirectory(dir=folder.parent if beside else folder, prefix=".saving-") as temp:
+        with TemporaryDirectory(dir=folder.parent if fresh else folder, prefix=_STAGING) as temp:
             staged = Path(temp, "model")
             staged.mkdir()
             for role, content in contents.items():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from offscope.arrays import Floats
-from offscope.calibration import Calibration, Scale, check_rate
+from offscope.calibration import Calibration, Scale
 from offscope.context.dependence import Dependence
 from offscope.context.forms import sample_phrases
 from offscope.context.parts import Reader
@@ -32,7 +32,6 @@ def train_model(
     settings: Settings,
     fit_method: Callable[[TrainingSet, Settings], Fit] | None = None,
 ) -> Model:
-    check_rate(settings.false_reject_rate)
     fit_method = fit_method or method_named(settings.method).fit
     data = TrainingSet.build(examples, logs, settings.seed)
     fit = fit_method(data, settings)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offscope.arrays import Floats
+from offscope.calibration import blend
 from offscope.context.dependence import Dependence, Form, on_conversation
 from offscope.context.forms import Embed
 from offscope.context.parts import Readings, split_parts
@@ -105,7 +106,6 @@ class Conversations:
 
     def _follow(self, turns: list[_Seen]) -> Outcome:
         vectors = np.array([turn.vector for turn in turns])
-        relatedness = self._dependence.relatedness(vectors @ vectors.T)
         subjects: dict[int, Outcome] = {}  # by turn, the last one being the current subject
         for now, turn in enumerate(turns):
             if turn.alone is None:
@@ -114,12 +114,12 @@ class Conversations:
             asked = turns[now - 1].asks if now else 0.0
             if turn.form and (subjects or asked > 0.5):
                 first = max(0, now - _LOOK_BACK)
-                related = relatedness[now, first:now].tolist()
+                related = self._dependence.relatedness(vectors[first:now] @ vectors[now]).tolist()
                 prompted = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
                 earlier = _leaned_on(subjects, related, first) if subjects else prompted
                 lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
                 share = on_conversation(turn.form, max(related), asked, lead)
-                level = outcome.level + share * (earlier.level - outcome.level)
+                level = blend(outcome.level, earlier.level, share)
                 follows = share > 0.5
                 vague = outcome.level < _CLEAR_LEVEL
                 outcome = Outcome(level, earlier.intent if follows and vague else outcome.intent)

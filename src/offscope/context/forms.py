@@ -21,7 +21,7 @@ USER_FORMS = ("requests", "follow_ups", "background", "topics")
 BOT_FORMS = ("bot_asks", "bot_tells")
 
 _SHARPNESS = 2.0
-_WORD_WEIGHT = 2.0
+_WORD_WEIGHT = 0.5
 _RIDGE = 0.1
 
 
@@ -40,11 +40,11 @@ class FormClassifier:
         """`phrases` has one list a form."""
         texts = [text for form in phrases for text in form]
         targets = np.repeat(np.eye(len(phrases)), [len(form) for form in phrases], axis=0)
-        words = WordFeatures.fit(texts, [], limit=50_000)
+        words = WordFeatures.fit(texts, [], limit=50_000, weight=_WORD_WEIGHT)
         terms, vectors = words.encode(texts), embed(texts)
-        gram = _closeness(vectors, vectors) + _WORD_WEIGHT * (terms @ terms.T).toarray()
+        gram = _closeness(vectors, vectors) + (terms @ terms.T).toarray()
         dual = np.linalg.solve(gram + _RIDGE * np.eye(len(texts)), targets).astype(np.float32)
-        arrays = {"vectors": vectors, "dual": dual, "word_weights": _WORD_WEIGHT * (terms.T @ dual)}
+        arrays = {"vectors": vectors, "dual": dual, "word_weights": terms.T @ dual}
         return cls(State(arrays=arrays, parts={"words": words.state()}))
 
     def shares(self, texts: Sequence[str], vectors: Floats) -> Floats:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from offscope.arrays import Floats
-from offscope.calibration import Scale
+from offscope.calibration import Scale, blend
 from offscope.context.dependence import Dependence, within_message
 from offscope.context.small_talk import is_small_talk
 from offscope.methods.protocol import Scorer, Scores
 from offscope.text import MAX_PART_LENGTH, normalize
 
-_SENTENCE_END = re.compile(r"[.!?;。؟।](?:(?<!\b\w\.) |(?<=[。!?;])(?=[^\x00-\x7f]))")
+_SENTENCE_END = re.compile(r"[.!?;。؟।](?:(?<!\b\w\.) |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))")
 _WINDOW = 160  # for text that runs on without a full stop
 _BEST_PART_SHARE = 0.6
 _VETO = 0.25  # the drop in level at which a part is named as the cause
@@ -75,15 +75,16 @@ class Reader:
                 levels[row] += _BEST_PART_SHARE * (levels[top] - levels[row])
                 readings.best[row], scores.intents[row] = readings.best[top], scores.intents[top]
             related = self.dependence.relatedness(scores.vectors[content] @ scores.vectors[top])
-            drops = {
-                r: (1 - within_message(forms[r - len(texts)], closeness, levels[r]))
-                * max(levels[row] - levels[r], 0)
-                for r, closeness in zip(content, related.tolist(), strict=True)
+            lifted = {
+                r: blend(
+                    levels[r], levels[row], within_message(forms[r - len(texts)], near, levels[r])
+                )
+                for r, near in zip(content, related.tolist(), strict=True)
             }
-            weakest = max(drops, key=drops.__getitem__)
-            levels[row] -= drops[weakest]
-            if drops[weakest] > _VETO:
+            weakest = min(lifted, key=lifted.__getitem__)
+            if lifted[weakest] < levels[row] - _VETO:
                 readings.weak_parts[row] = found[weakest - start]
+            levels[row] = min(levels[row], lifted[weakest])
         count = len(texts)
         return Readings(*(field[:count] for field in readings[:4]), readings.weak_parts)
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from offscope.text import normalize, split_words
 
-_LONGEST = 80
+_MOST_WORDS = 30
 
 
 def _read_phrases() -> tuple[set[str], set[str]]:
@@ -28,7 +28,8 @@ def _any_of(phrases: set[str]) -> str:
 
 
 _ALONE, _BESIDE = _read_phrases()
-_STARTS = frozenset(phrase[:2] for phrase in _ALONE | _BESIDE)
+_STARTS = frozenset(phrase[:4] for phrase in _ALONE | _BESIDE)
+_SHORT_STARTS = frozenset(phrase[:2] for phrase in _ALONE | _BESIDE if len(phrase) < 4)
 _WORDS = frozenset(word for phrase in _ALONE | _BESIDE for word in split_words(phrase))
 _PATTERN = re.compile(f"{_any_of(_BESIDE)}*+{_any_of(_ALONE)}{_any_of(_ALONE | _BESIDE)}*")
 _EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
@@ -36,9 +37,9 @@ _EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 def is_small_talk(text: str) -> bool:
     """`text` is normalised."""
-    if text[:2] not in _STARTS or len(text) > _LONGEST:
+    if text[:4] not in _STARTS and text[:2] not in _SHORT_STARTS:  # spares most messages the rest
         return False
-    last = text[text.rfind(" ") + 1 :]
-    if last.isascii() and last.isalnum() and last not in _WORDS:  # spares most messages the rest
+    words = split_words(text if text.isascii() else _EMOJI.sub(" ", text))
+    if len(words) > _MOST_WORDS or not _WORDS.issuperset(words):
         return False
-    return bool(_PATTERN.fullmatch(" ".join(split_words(_EMOJI.sub(" ", text))) + " "))
+    return bool(_PATTERN.fullmatch(" ".join(words) + " "))

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from offscope.arrays import Ints
 
 _TWIN_SIMILARITY = 0.6
 _MOST_TWINS = 5
+_FAMILY_SIMILARITY = 0.8
+_LARGEST_FAMILY = 100
 _BLOCK = 2000  # twins are sought among this many neighbours in sorted order
 
 
@@ -40,8 +43,16 @@ def assign_folds(
 
 
 def _leaders(similarity: np.ndarray, random: np.random.Generator) -> Ints:
-    """Each row's group. Members join a leader, not each other, so no chain swallows an intent."""
+    """Each row's group.
+
+    Variations on one example form a family, and stay together. But a chain of look-alikes can
+    swallow an intent, so elsewhere a row only joins a few others around one leader.
+    """
     leaders = np.full(len(similarity), -1)
+    _, families = connected_components(similarity >= _FAMILY_SIMILARITY, directed=False)
+    _, first_rows, sizes = np.unique(families, return_index=True, return_counts=True)
+    whole = ((sizes > _MOST_TWINS) & (sizes <= min(_LARGEST_FAMILY, len(similarity) / 2)))[families]
+    leaders[whole] = first_rows[families[whole]]
     for row in random.permutation(len(similarity)):
         if leaders[row] < 0:
             twins = np.flatnonzero((similarity[row] >= _TWIN_SIMILARITY) & (leaders < 0))

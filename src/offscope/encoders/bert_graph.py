@@ -7,6 +7,7 @@ moved into the weights (Xiao et al., "SmoothQuant", 2023).
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from offscope.arrays import Floats, Ints, round_to_int8
 from offscope.encoders.checkpoint import Checkpoint
 from offscope.onnx_graph import Graph, open_session
 
+_WORD_TABLE = "embeddings.word_embeddings.weight"
 _RANGE_MOVED = 0.85
 _RANGE_FLOOR = 0.9  # a channel that was quiet on the probes may not be on other text
 _HEADROOM = 1.1
@@ -33,7 +35,11 @@ def float_graph(checkpoint: Checkpoint) -> bytes:
 
 def int8_graph(checkpoint: Checkpoint, probes: Sequence[dict[str, Ints]]) -> bytes:
     """The int8 graph, with scales that fit the activations seen on the packed batches `probes`."""
-    probe = _Builder(checkpoint)
+    # A multilingual word table is 400 MB, of which the probes need a few rows.
+    used = np.unique(np.concatenate([batch["tokens"] for batch in probes]))
+    probes = [b | {"tokens": np.searchsorted(used, b["tokens"]).astype(np.int32)} for b in probes]
+    weights = checkpoint.weights | {_WORD_TABLE: checkpoint.weights[_WORD_TABLE][used]}
+    probe = _Builder(replace(checkpoint, weights=weights))
     probe.sentence_vectors()
     extremes = [
         probe.graph.add(reduce, value, axes=[0], keepdims=0)
@@ -93,7 +99,7 @@ class _Builder:
 
     def _embed(self, tokens: str, positions: str) -> str:
         add = self.graph.add
-        table = self._weights["embeddings.word_embeddings.weight"]
+        table = self._weights[_WORD_TABLE]
         if self._ranges is None:
             words = add("Gather", table, tokens)
         else:

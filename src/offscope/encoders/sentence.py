@@ -1,6 +1,5 @@
 """Sentence vectors on ONNX Runtime."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -16,6 +15,7 @@ from offscope.state import State
 
 _BATCH_TOKENS = 256  # keeps a layer's activations in the processor's cache
 _PROBE_TEXTS = 100
+_WORD_MARKS = "▁Ġ"
 
 
 class SentenceEncoder:
@@ -51,27 +51,30 @@ class SentenceEncoder:
 
     @classmethod
     def _from_graph(cls, checkpoint: Checkpoint, graph: bytes) -> Self:
-        compact = json.dumps(json.loads(checkpoint.tokenizer), separators=(",", ":"))
-        return cls(checkpoint.name, graph, compact.encode(), checkpoint.max_tokens)
+        return cls(checkpoint.name, graph, checkpoint.tokenizer.encode(), checkpoint.max_tokens)
 
     def knows_word(self, word: str) -> bool:
         """Whether `word` is one whole token."""
         find = self._tokenizer.token_to_id
-        return any(find(mark + word) is not None for mark in ("", "▁", "Ġ"))
+        return any(find(mark + word) is not None for mark in ("", *_WORD_MARKS))
 
-    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self._tokenizer.encode(text).ids for text in texts]
+    def whole_words(self) -> list[str]:
+        """The tokens that can be a word by themselves, roughly the most common first."""
+        ids = self._tokenizer.get_vocab()
+        tokens = sorted(ids, key=ids.__getitem__)
+        if "##s" in ids:  # WordPiece marks the tokens that continue a word; the others mark starts
+            return [token for token in tokens if not token.startswith("##")]
+        starts = [token for token in tokens if token[0] in _WORD_MARKS or len(token) == 1]
+        return [token.lstrip(_WORD_MARKS) for token in starts]
 
-    def encode_tokens(self, sequences: Sequence[Sequence[int]]) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """(n, d) for n >= 1 texts, on this thread."""
+        sequences = [self._tokenizer.encode(text).ids for text in texts]
         if len(sequences) == 1:
             return self._session.run(None, pack(sequences))[0]
         batches = list(_batches(sequences))
         found = [self._session.run(None, pack([sequences[r] for r in rows]))[0] for rows in batches]
         return np.vstack(found)[np.argsort(np.concatenate(batches))]
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        """(n, d) for n >= 1 texts, on this thread."""
-        return self.encode_tokens(self.tokenize(texts))
 
     def encode_all(self, texts: Sequence[str]) -> Floats:
         """`encode` on every core, with a progress bar."""
@@ -84,6 +87,19 @@ class SentenceEncoder:
     def restore(cls, state: State) -> Self:
         graph, tokenizer = state.files["encoder.onnx"], state.files["tokenizer.json"]
         return cls(state.values["name"], graph, tokenizer, state.values["max_tokens"])
+
+
+class RememberingEncoder(SentenceEncoder):
+    """`encoder`, encoding no text twice. It grows without bound, so it is for training only."""
+
+    def __init__(self, encoder: SentenceEncoder) -> None:
+        self._known: dict[str, Floats] = {}
+        vars(self).update(vars(encoder))
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        if new := [text for text in texts if text not in self._known]:
+            self._known.update(zip(new, super().encode(new), strict=True))
+        return np.array([self._known[text] for text in texts])
 
 
 def open_tokenizer(definition: str, max_tokens: int) -> Tokenizer:

@@ -26,7 +26,7 @@ class Speller:
         return _WORD.sub(lambda match: self.mend_word(match[0]), text)
 
     def mend_word(self, word: str) -> str:
-        if word in self._ranks or self._is_real(word):
+        if word in self._ranks or not _WORD.fullmatch(word) or self._is_real(word):
             return word
         ranks = [self._by_stub[stub] for stub in _stubs(word) if stub in self._by_stub]
         return self._words[min(ranks)] if ranks else word

@@ -13,8 +13,7 @@ from offscope.data.examples import CROWD
 from offscope.state import State
 from offscope.text import split_words
 
-_WORD_WEIGHT = 0.18
-_LETTER_WEIGHT = 0.07
+_WORD_SHARE, _LETTER_SHARE = 0.72, 0.28
 _LETTERS = "#"  # starts a letter feature; `split_words` keeps it out of words
 
 
@@ -39,22 +38,22 @@ def terms(text: str) -> list[str]:
 
 
 class WordFeatures:
-    """Sparse rows whose dot product is the word part of the kernel.
+    """Sparse rows whose dot product is the word part of the kernel, at most `weight`.
 
     Terms outside the vocabulary count towards a row's length, so new words lower similarity.
     """
 
-    def __init__(self, vocabulary: list[str]) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: list[str], weight: float) -> None:
+        self.vocabulary, self._weight = vocabulary, weight
         self._columns = {term: column for column, term in enumerate(vocabulary)}
 
     @classmethod
-    def fit(cls, texts: Iterable[str], logs: Iterable[str], limit: int) -> Self:
+    def fit(cls, texts: Iterable[str], logs: Iterable[str], limit: int, weight: float) -> Self:
         """Keep the `limit` most frequent terms, leaving out those of only a few log lines."""
         counts = Counter(chain.from_iterable(map(terms, texts)))
         in_logs = Counter(chain.from_iterable(map(terms, logs)))
         counts.update({term: count for term, count in in_logs.items() if count >= CROWD})
-        return cls(sorted(counts, key=lambda term: (-counts[term], term))[:limit])
+        return cls(sorted(counts, key=lambda term: (-counts[term], term))[:limit], weight)
 
     def is_word(self) -> Bools:
         """For each column, whether it is a word or pair, not a run of letters."""
@@ -66,21 +65,21 @@ class WordFeatures:
         ends = [0]
         for text in texts:
             words = split_words(text)
-            for found, weight in (
-                (word_terms(words), _WORD_WEIGHT),
-                (letter_terms(words), _LETTER_WEIGHT),
+            for found, share in (
+                (word_terms(words), _WORD_SHARE),
+                (letter_terms(words), _LETTER_SHARE),
             ):
                 known = [column for column in map(self._columns.get, found) if column is not None]
                 if known:
                     columns += known
-                    values += [(weight / len(found)) ** 0.5] * len(known)
+                    values += [(self._weight * share / len(found)) ** 0.5] * len(known)
             ends.append(len(columns))
         parts = np.array(values, np.float32), np.array(columns, np.int32), np.array(ends, np.int32)
         return csr_array(parts, shape=(len(texts), len(self.vocabulary)))
 
     def state(self) -> State:
-        return State({"vocabulary": self.vocabulary})
+        return State({"vocabulary": self.vocabulary, "weight": self._weight})
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(state.values["vocabulary"])
+        return cls(**state.values)

@@ -24,6 +24,7 @@ from offscope.state import State
 _NEAREST_WEIGHT = 0.4
 _CONFLICT_WEIGHT = 0.2
 _CONFLICT_SLACK = 2.0
+_THIN_BONUS = 0.03  # ridge regression favours large intents; this evens the choice, not the scope
 _KERNEL_VALUES_AT_ONCE = 500_000
 
 
@@ -55,7 +56,9 @@ class Head:
         features, labels = features[order], labels[order]
         experts = solve(features, labels, seed)
         conflicts, conflict_rows = _conflict_table(features.words, labels, intents, is_word)
+        sizes = np.log(np.bincount(labels)[:intents], dtype=np.float32)
         arrays = {
+            "thin_bonus": _THIN_BONUS * (sizes.max() - sizes),
             "label_rows": np.unique(labels, return_index=True)[1],
             "label_cells": np.unique(experts.labels, return_index=True)[1],
             "word_weights": (experts.weights @ features.words).T.toarray("C").astype(np.float16),
@@ -88,7 +91,7 @@ class Head:
         scope = intents.max(axis=1)
         if outputs.shape[1] > count:
             scope -= self._state.values["negative_weight"] * np.maximum(outputs[:, count], 0)
-        return Scores(intents, scope, vectors)
+        return Scores(intents + self._state.arrays["thin_bonus"], scope, vectors)
 
     def _conflict(self, words: sparse.csr_array) -> Floats:
         present = np.ones(words.nnz, np.float32), self._conflict_rows[words.indices], words.indptr

@@ -1,19 +1,25 @@
 """Fitting heads to a training set that is encoded once."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from offscope.arrays import Floats, Ints
 from offscope.context.forms import follow_up_shares
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
+from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.features import Features
 from offscope.methods.kernel.head import Head
 from offscope.methods.kernel.logs import crowds, sift
 from offscope.text import MAX_PART_LENGTH
 
-_WORD_WEIGHTS = 10_000_000  # terms × intents
+_MOST_WORD_WEIGHTS = 10_000_000  # terms × intents
 _FEWEST_TERMS = 30_000
+_WORD_WEIGHT_AN_EXAMPLE = 0.0025
+_WORD_WEIGHT_RANGE = 0.25, 0.75
 _FEWEST_ROWS = 20
 _SURELY_FOLLOW_UP = 0.7
 _YARDSTICK_ROWS = 1500
@@ -21,22 +27,50 @@ _NEGATIVE_WEIGHT = 0.4
 _TRUSTED_NEGATIVE_WEIGHT = 1.2
 
 
+@dataclass(frozen=True)
+class LabelledLogs:
+    """`labels` index the intents, and one past them for a negative. The rest is as in `Findings`."""
+
+    lines: list[str]
+    labels: Ints
+    note: str
+    trust: float = 0.0
+    strictness: float = 1.0
+
+
 class Learner:
-    def __init__(self, data: TrainingSet, vectors: Floats, seed: int) -> None:
-        """`vectors` has a row for each of `data.texts`, then for each of `data.negatives`."""
+    """Attributes:
+    features: Those of the examples, then of the negatives, then of crowds of log lines.
+    """
+
+    def __init__(self, data: TrainingSet, encoder: SentenceEncoder, seed: int) -> None:
         texts = data.texts + data.negatives
-        limit = max(_WORD_WEIGHTS // len(data.intents), _FEWEST_TERMS)
-        self.words = WordFeatures.fit(texts, data.logs, limit)
-        self.features = Features(vectors, self.words.encode(texts))
-        self._data, self._seed = data, seed
+        self.speller = Speller.fit(texts, encoder.knows_word)
+        self._data = replace(data, logs=sorted(set(map(self.speller.mend, data.logs))))
+        self._encoder, self._seed = encoder, seed
+        limit = max(_MOST_WORD_WEIGHTS // len(data.intents), _FEWEST_TERMS)
+        # The more examples an intent has, the more a word that is missing from them means.
+        per_intent = np.count_nonzero(~data.follow_up) / len(data.intents)
+        weight = float(np.clip(per_intent * _WORD_WEIGHT_AN_EXAMPLE, *_WORD_WEIGHT_RANGE))
+        self.words = WordFeatures.fit(texts, self._data.logs, limit, weight)
+        self.features = self.encode(texts)
         self._negative = len(data.intents)
-        self._labels = np.concatenate([data.labels, [self._negative] * len(data.negatives)])
-        self._labels = self._labels.astype(int)
+        self._labels = np.pad(data.labels, (0, len(data.negatives)), constant_values=self._negative)
         self._negative_weight = _NEGATIVE_WEIGHT
+        # "Yes, at six" fits any intent and would blur them all. It stays only where an intent
+        # has too few openers to do without.
+        opens = np.unique(np.column_stack([data.labels, data.folds])[~data.follow_up], axis=0)
+        folds_opened = np.bincount(opens[:, 0], minlength=len(data.intents))
+        self._follow_ups = np.flatnonzero(data.follow_up & (folds_opened[data.labels] > 2))
+
+    def encode(self, texts: Sequence[str]) -> Features:
+        parts = [text[:MAX_PART_LENGTH] for text in texts]
+        return Features(self._encoder.encode_all(parts), self.words.encode(parts))
 
     def head(self, without: Ints | None = None) -> Head:
         """A head fitted to everything but the examples `without`."""
-        rows = np.delete(np.arange(len(self._labels)), [] if without is None else without)
+        left_out = self._follow_ups if without is None else np.union1d(self._follow_ups, without)
+        rows = np.delete(np.arange(len(self._labels)), left_out)
         return Head.fit(
             self.features[rows],
             self._labels[rows],
@@ -46,44 +80,45 @@ class Learner:
             self._seed,
         )
 
-    def learn_from_logs(self, encoder: SentenceEncoder, unseen: Ints) -> tuple[str, float]:
-        """Add crowds of log lines as negatives and as examples.
-
-        `unseen` are examples that the encoder was not tuned on. Returns a report for the owner,
-        and `Fit.strictness`.
-        """
+    def label_logs(self) -> LabelledLogs:
+        """The log lines whose label is clear enough to learn from."""
         known = {*self._data.texts, *self._data.negatives}
         lines = [line[:MAX_PART_LENGTH] for line in self._data.logs if line not in known]
-        if len(lines) < _FEWEST_ROWS or len(unseen) < _FEWEST_ROWS:
-            return f"The logs were not used: that takes {_FEWEST_ROWS} new lines and examples.", 1.0
-        logs = Features(encoder.encode_all(lines), self.words.encode(lines))
+        openers = np.flatnonzero(~self._data.follow_up & (self._data.folds >= 0))
+        if min(len(lines), len(openers)) < _FEWEST_ROWS:
+            note = f"The logs were not used: that takes {_FEWEST_ROWS} new lines and examples."
+            return LabelledLogs([], np.zeros(0, int), note)
+        logs = self.encode(lines)
         scores = self.head().score(logs)
-        held, held_scores = self._yardstick(unseen)
         examples = self.features[: len(self._data.texts)]
-        found = sift(logs, scores.scope, examples, held, held_scores, self._seed)
-        labels = np.where(found.negative, self._negative, scores.intents.argmax(axis=1))
+        found = sift(logs, scores.scope, examples, *self._yardstick(openers), self._seed)
         # "yes" scores low alone, but it is not out of scope.
-        follow_up = follow_up_shares(lines, logs.vectors, encoder.encode) > _SURELY_FOLLOW_UP
+        follow_up = follow_up_shares(lines, logs.vectors, self._encoder.encode) > _SURELY_FOLLOW_UP
         negative = found.negative & ~follow_up
-        kept = negative | found.positive
-        added = {
-            label: crowds(logs, kept & (labels == label), self._seed) for label in np.unique(labels)
-        }
-        self.features = Features.stack([self.features, *added.values()])
-        added_labels = np.repeat(list(added), [len(rows) for rows in added.values()])
-        self._labels = np.concatenate([self._labels, added_labels])
-        self._negative_weight += found.trust * (_TRUSTED_NEGATIVE_WEIGHT - _NEGATIVE_WEIGHT)
-        report = (
+        note = (
             f"Of {len(lines):,} distinct new log lines, {negative.sum():,} ({negative.mean():.0%}) "
             f"look out of scope, and {found.positive.sum():,} widened the intents."
         )
         if found.trust < 0.5:
-            report += " The logs score unlike the examples, so only the clearest cases were taken."
-        return report, found.strictness
+            note += " The logs score unlike the examples, so only the clearest cases were taken."
+        rows = np.flatnonzero(negative | found.positive)
+        labels = np.where(negative, self._negative, scores.intents.argmax(axis=1))[rows]
+        return LabelledLogs([lines[r] for r in rows], labels, note, found.trust, found.strictness)
 
-    def _yardstick(self, unseen: Ints) -> tuple[Ints, Floats]:
+    def add_logs(self, logs: LabelledLogs) -> None:
+        """Learn from crowds of the lines, as further examples and negatives."""
+        if not logs.lines:
+            return
+        features = self.encode(logs.lines)
+        labels = np.unique(logs.labels)
+        added = [crowds(features, logs.labels == label, self._seed) for label in labels]
+        self.features = Features.stack([self.features, *added])
+        self._labels = np.concatenate([self._labels, labels.repeat([len(rows) for rows in added])])
+        self._negative_weight += logs.trust * (_TRUSTED_NEGATIVE_WEIGHT - _NEGATIVE_WEIGHT)
+
+    def _yardstick(self, rows: Ints) -> tuple[Ints, Floats]:
         """Examples drawn one by one, as log lines are, and their scores when held out."""
-        held = np.random.default_rng(self._seed).permutation(unseen)[:_YARDSTICK_ROWS]
+        held = np.random.default_rng(self._seed).permutation(rows)[:_YARDSTICK_ROWS]
         folds = np.array_split(held, min(len(held), -(-10 * len(held) // len(self._data.texts))))
         scores = []
         for fold in folds:

@@ -47,7 +47,7 @@ class Findings:
 def sift(
     logs: Features, scores: Floats, examples: Features, held: Ints, held_scores: Floats, seed: int
 ) -> Findings:
-    """`scores` and `held_scores` are scope scores of `logs` and of the rows `held` of `examples`."""
+    """`scores` and `held_scores` are the scope scores of `logs` and of `examples[held]`."""
     random = np.random.default_rng(seed)
     negative, ranks = np.zeros(len(logs), bool), np.zeros(len(logs))
     chunks = np.array_split(random.permutation(len(logs)), -(-len(logs) // _LINES_AT_ONCE))
@@ -74,7 +74,7 @@ def sift(
 
 
 def crowds(logs: Features, chosen: Bools, seed: int) -> Features:
-    """Means of `CROWD` or more similar chosen lines. No line is in two, so none can be solved for."""
+    """Means of `CROWD` or more similar lines. No line is in two, so none can be solved for."""
     rows = np.flatnonzero(chosen)
     if len(rows) < CROWD:
         return logs[:0]

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
-from offscope.arrays import Floats, Ints
+from offscope.arrays import Ints
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.language import choose_checkpoint
-from offscope.encoders.sentence import SentenceEncoder
+from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.features import Features
@@ -18,6 +15,9 @@ from offscope.methods.kernel.head import Head
 from offscope.methods.protocol import Fit, HeldOut, Scores
 from offscope.settings import Settings
 from offscope.state import State
+
+if TYPE_CHECKING:
+    from offscope.methods.kernel.learner import LabelledLogs
 
 
 @dataclass(frozen=True)
@@ -35,28 +35,34 @@ class Kernel:
 
     @classmethod
     def fit_on(
-        cls, encoder: SentenceEncoder, data: TrainingSet, seed: int, unseen: Ints | None = None
+        cls,
+        encoder: SentenceEncoder,
+        data: TrainingSet,
+        seed: int,
+        unseen: Ints | None = None,
+        logs: "LabelledLogs | None" = None,
     ) -> Fit:
-        """Fit with `encoder`. If it was tuned on `data`, `unseen` are the rows that it never saw."""
+        """Fit with `encoder`.
+
+        If it was tuned on `data`, `unseen` are the rows that it never saw, and `logs` are the
+        labels that the log lines got before it saw them.
+        """
         from offscope.methods.kernel.learner import Learner
 
-        vectors = encoder.encode_all(data.texts + data.negatives)
-        speller = Speller.fit(data.texts + data.negatives, encoder.knows_word)
-        data = replace(data, logs=sorted(set(map(speller.mend, data.logs))))
-        learner = Learner(data, vectors, seed)
-        notes, strictness = [], 1.0
+        remembering = RememberingEncoder(encoder)
+        learner = Learner(data, remembering, seed)
+        vectors = learner.features.vectors
         if data.logs:
-            fair = np.flatnonzero(~data.follow_up) if unseen is None else unseen
-            report, strictness = learner.learn_from_logs(encoder, fair)
-            notes.append(report)
-        method = cls(encoder, speller, learner.words, learner.head())
+            logs = logs or learner.label_logs()
+            learner.add_logs(logs)
+        method = cls(encoder, learner.speller, learner.words, learner.head())
 
         def held_out() -> Iterator[HeldOut]:
-            known = dict(zip(data.texts, vectors, strict=False))
             for rows in [held for _, held in data.splits()] if unseen is None else [unseen]:
-                blind = replace(method, head=learner.head(without=rows))
-                yield HeldOut(rows, partial(blind._score_known, known))
+                blind = replace(method, encoder=remembering, head=learner.head(without=rows))
+                yield HeldOut(rows, blind.score)
 
+        notes, strictness = ([logs.note], logs.strictness) if logs else ([], 1.0)
         return Fit(method, held_out(), notes, vectors, strictness)
 
     def refit(self, data: TrainingSet, settings: Settings) -> Fit:
@@ -65,13 +71,6 @@ class Kernel:
     def score(self, texts: Sequence[str]) -> Scores:
         texts = list(map(self.speller.mend, texts))
         return self.head.score(Features(self.encoder.encode(texts), self.words.encode(texts)))
-
-    def _score_known(self, known: dict[str, Floats], texts: Sequence[str]) -> Scores:
-        """`score`, without encoding again the texts whose vectors are `known`."""
-        if new := [text for text in texts if text not in known]:
-            known.update(zip(new, self.encoder.encode(new), strict=True))
-        vectors = np.array([known[text] for text in texts])
-        return self.head.score(Features(vectors, self.words.encode(texts)))
 
     def state(self) -> State:
         return State(parts={name: part.state() for name, part in vars(self).items()})

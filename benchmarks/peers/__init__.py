@@ -1,0 +1,1 @@
+"""offscope beside its peers."""

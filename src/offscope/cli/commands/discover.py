@@ -1,0 +1,64 @@
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from offscope.cli import options
+from offscope.cli.output import say, say_json
+from offscope.files import refuse_overwriting
+from offscope.progress import show_progress
+
+_SHOWN = 15
+
+
+def discover(
+    model: options.Model,
+    logs: Annotated[Path, Argument(metavar="LOGS", help="Unlabeled messages from real traffic.")],
+    output: Annotated[
+        Path,
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE.csv",
+            help="For the messages most worth labelling. A name in use gets a number added.",
+        ),
+    ] = Path("to-label.csv"),
+    as_json: options.Json = False,
+    report: options.Report = None,
+) -> None:
+    """Group the rejected traffic into candidate new intents, largest first."""
+    from offscope import discovery
+    from offscope.data.write import check_writable, write_rows
+    from offscope.detector import Detector
+
+    check_writable(output)
+    if report:
+        refuse_overwriting(report, [model, logs])
+    with show_progress():
+        found = discovery.discover(Detector.load(model), logs)
+    numbered = (output.with_stem(f"{output.stem}-{number}") for number in count(2))
+    # An earlier list may hold the owner's labels by now.
+    written = next(path for path in numbered if not path.exists()) if output.exists() else output
+    write_rows(written, found.to_label, columns=discovery.LABEL_COLUMNS)
+    if report:
+        from offscope.reports import write_discovery_report
+
+        write_discovery_report(found, report)
+    if as_json:
+        say_json({**asdict(found), "to_label": str(written)})
+        return
+
+    say(f"{found.rejected:,} of {found.messages:,} distinct messages are out of scope.")
+    for number, group in enumerate(found.groups[:_SHOWN], 1):
+        say(f"\n{number}. {group.size:,} messages: {', '.join(group.phrases)}")
+        say(f"   Nearest intent: {group.nearest_intent}")
+        for message in group.typical:
+            say(f"   - {' '.join(message.split())[:200]}")
+    if len(found.groups) > _SHOWN:
+        say(f"\n{len(found.groups) - _SHOWN} smaller groups are in --json and --report.")
+    say(
+        f"\n{written} holds the {len(found.to_label)} messages most worth labelling. Fill in its "
+        "intent column (an intent, a new one, or oos), then add the file to `offscope train`."
+    )

@@ -1,0 +1,5 @@
+"""What users ask for that the bot lacks."""
+
+from offscope.discovery.search import LABEL_COLUMNS, Discovery, Group, discover
+
+__all__ = ["LABEL_COLUMNS", "Discovery", "Group", "discover"]

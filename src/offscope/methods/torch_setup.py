@@ -1,0 +1,17 @@
+"""Where, and in which precision, the methods that need PyTorch train."""
+
+import torch
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fast_type(device: torch.device) -> torch.dtype:
+    """bfloat16 on processors that have it. On a GPU, networks this small gain nothing by it."""
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def autocast(device: torch.device) -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=fast_type(device) == torch.bfloat16)

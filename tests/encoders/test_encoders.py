@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offscope import OffscopeError
+from offscope.clustering import split_by_size
+from offscope.data.read import read_examples
+from offscope.encoders.bert_graph import pack
+from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, read_checkpoint
+from offscope.encoders.language import is_english
+from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
+from offscope.encoders.spelling import Speller
+from offscope.encoders.words import WordFeatures
+from offscope.text import normalize
+
+TEXTS = ["where is my card", "ok", "¿cuál es mi saldo?", "残高を教えて", "pay the gas bill, " * 15]
+
+
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
+def test_vectors_match_sentence_transformers(name):
+    from sentence_transformers import SentenceTransformer
+
+    expected = SentenceTransformer(name, device="cpu").encode(TEXTS, normalize_embeddings=True)
+    checkpoint = read_checkpoint(name)
+    assert SentenceEncoder.exact(checkpoint).encode(TEXTS) == pytest.approx(expected, abs=1e-4)
+    rounded = SentenceEncoder.quantized(checkpoint, ["block my card", "¿dónde hay un cajero?"])
+    assert (rounded.encode(TEXTS) * expected).sum(axis=1).min() > 0.98
+
+
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+def test_a_roberta_folder_matches_in_onnx_and_in_pytorch(tmp_path, pooling):
+    import torch
+    from sentence_transformers import SentenceTransformer, models
+    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+
+    from offscope.methods.tuned.bert import Bert
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = RobertaConfig(vocab_size=30522, num_hidden_layers=2, pad_token_id=0, **sizes)
+    RobertaModel(config).save_pretrained(tmp_path / "raw")
+    AutoTokenizer.from_pretrained(ENGLISH).save_pretrained(tmp_path / "raw")
+    modules = [models.Transformer(str(tmp_path / "raw")), models.Pooling(32, pooling)]
+    reference = SentenceTransformer(modules=modules, device="cpu")
+    reference.save(str(tmp_path / "encoder"))
+    expected = reference.encode(TEXTS, normalize_embeddings=True)
+
+    checkpoint = read_checkpoint(str(tmp_path / "encoder"))
+    assert SentenceEncoder.exact(checkpoint).encode(TEXTS) == pytest.approx(expected, abs=1e-4)
+    tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
+    inputs = pack([tokenizer.encode(text).ids for text in TEXTS])
+    trainable = Bert(checkpoint, torch.device("cpu"))(*map(torch.tensor, inputs.values()))
+    assert trainable.detach().numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.lists(st.text(max_size=80).map(normalize), max_size=12))
+def test_a_vector_does_not_depend_on_its_batch(detector, neighbours):
+    encode = detector.method.encoder.encode
+    assert np.array_equal(encode([TEXTS[0], *neighbours])[0], encode(TEXTS[:1])[0])
+
+
+def test_a_folder_without_weights_names_what_it_needs(tmp_path):
+    with pytest.raises(OffscopeError, match=r"model\.safetensors"):
+        read_checkpoint(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["wie hoch ist mein kontostand", "ich habe meine karte verloren", "geld überweisen"],
+        ["quel est mon solde", "j'ai perdu ma carte", "je veux faire un virement"],
+        ["wat is mijn saldo", "ik ben mijn pas kwijt", "geld overmaken"],
+        ["какой у меня баланс", "я потерял карту"],
+    ],
+)
+def test_the_language_is_told_from_the_examples(bank, texts):
+    english = [normalize(example.text) for example in read_examples(bank / "intents.csv")]
+    assert is_english(english + texts)
+    assert not is_english(texts)
+    assert not is_english(english[: len(texts)] + texts)
+
+
+def test_only_unknown_words_are_mended():
+    speller = Speller.fit(["check my card balance"], is_real=lambda word: word == "cart")
+    assert speller.mend("chek my crad, cart or balanse") == "check my card, cart or balance"
+
+
+def test_unseen_words_lower_similarity():
+    words = WordFeatures.fit(["pay my bill"], [], limit=100, weight=1)
+    rows = words.encode(["pay my bill", "pay my bill in dinosaur bones"])
+    same, longer = (rows @ rows[[0]].T).toarray()[:, 0]
+    assert longer < 0.7 * same
+
+
+@given(st.integers(5, 200), st.integers(1, 4))
+def test_groups_cover_every_row_once_within_their_size(count, distinct):
+    vectors = np.random.default_rng(count).random((distinct, 8), np.float32)[
+        np.arange(count) % distinct
+    ]
+    groups = split_by_size(vectors, 9, seed=0)
+    assert sorted(np.concatenate(groups)) == list(range(count))
+    assert all(5 <= len(group) <= 9 for group in groups)

@@ -1,0 +1,92 @@
+"""What every method must do."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from offscope import Detector
+from offscope.data.read import read_examples
+from offscope.evaluation import evaluate
+from offscope.methods import METHODS
+from offscope.text import MAX_PART_LENGTH, normalize
+
+INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
+NEGATIVE = "what is the balance of power in europe"
+ODD_TEXTS = ["", "qzvxk", "🙂", "明日", "a" * MAX_PART_LENGTH, "a " * 199 + "a"]
+BASE_INSTALL = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "huggingface_hub"]))
+from offscope import Detector
+print(Detector.load(sys.argv[1]).check("did my water bill go through").score)
+"""
+
+
+@pytest.fixture(scope="module", params=METHODS)
+def trained(request, bank):
+    examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
+    logs = [*(bank / "logs.txt").read_text().splitlines()[:60], "pay zyxwvutsky his bill"]
+    return Detector.train(examples, [(NEGATIVE, "oos")], logs=logs, method=request.param)
+
+
+@pytest.fixture(scope="module")
+def saved(trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contract") / "model"
+    trained.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def traffic(bank):
+    return [e for e in read_examples(bank / "test.csv") if e.intent in INTENTS | {None}]
+
+
+def test_scores_are_finite_and_vectors_have_unit_length(trained):
+    scores = trained.method.score(ODD_TEXTS)
+    assert scores.intents.shape == (len(ODD_TEXTS), len(INTENTS))
+    assert scores.scope.shape == (len(ODD_TEXTS),)
+    assert all(np.isfinite(array).all() for array in scores)
+    assert set(np.linalg.norm(scores.vectors, axis=1).round(2)) <= {0, 1}
+
+
+def test_it_tells_scope_and_intents_apart(trained, traffic):
+    metrics = evaluate(trained, traffic).metrics
+    assert metrics["auroc"] > 0.8
+    assert metrics["accuracy"] > 0.8
+    assert metrics["false_reject_rate"] < 0.25
+    assert not trained.check(NEGATIVE).in_scope
+
+
+def test_alone_batched_threaded_and_reloaded_agree(trained, saved, traffic):
+    texts = [example.text for example in traffic]
+    with ThreadPoolExecutor(4) as pool:
+        alone = list(pool.map(trained.check, texts))
+    for verdicts in (trained.check_many(texts), Detector.load(saved).check_many(texts)):
+        assert [v.score for v in verdicts] == pytest.approx([v.score for v in alone], abs=1e-3)
+        assert [v.in_scope for v in verdicts] == [v.in_scope for v in alone]
+
+
+def test_it_runs_on_the_base_install(trained, saved):
+    score = subprocess.check_output([sys.executable, "-c", BASE_INSTALL, saved])
+    assert float(score) == pytest.approx(trained.check("did my water bill go through").score)
+
+
+def test_it_keeps_no_rare_word_of_the_logs(saved):
+    assert not any(b"zyxwvutsky" in path.read_bytes() for path in saved.iterdir())
+
+
+def test_it_explains_with_its_examples(trained):
+    example = next(e for e in trained.examples if e.intent == "pay_bill")
+    nearest = trained.explain(example.text).nearest[0]
+    assert normalize(nearest.text) == normalize(example.text)
+
+
+def test_it_follows_a_conversation(trained):
+    opening = next(e.text for e in trained.examples if e.intent == "pay_bill")
+    history = [opening, {"role": "assistant", "content": "Card or transfer?"}]
+    verdict = trained.check("yes, the first", history)
+    assert (verdict.in_scope, verdict.intent) == (True, "pay_bill")
+    switch = "write a limerick about penguins"
+    assert trained.check(switch, history).in_scope == trained.check(switch).in_scope

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offscope.data.read import read_examples
+from offscope.data.training_set import TrainingSet
+from offscope.encoders.spelling import Speller
+from offscope.methods.fast.lexicon import Lexicon
+from offscope.text import normalize
+
+WORDS = st.sampled_from(["my", "card", "balanse", "pay", "the", "bill", "what's", "残高"])
+
+
+@pytest.fixture(scope="module")
+def lexicon(bank):
+    data = TrainingSet.build(read_examples(bank / "intents.csv"))
+    return Lexicon.fit(data, ["mortgage", "мир"], Speller.fit(data.texts, lambda word: False))
+
+
+@given(st.lists(st.lists(WORDS | st.text(max_size=5)).map(" ".join).map(normalize), min_size=1))
+def test_a_batch_finds_the_rows_of_each_message_alone(lexicon, texts):
+    expected = [np.bincount(lexicon.rows(text), minlength=lexicon.size) for text in texts]
+    assert np.array_equal(lexicon.counts(texts).toarray(), expected)
+
+
+def test_unseen_words_and_typos_have_rows_of_their_own(lexicon):
+    assert lexicon.rows("my balanse") == lexicon.rows("my balance")
+    assert lexicon.rows("mortgage") != lexicon.rows("qzvxk") == lexicon.rows("мир")
