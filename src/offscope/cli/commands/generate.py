@@ -1,0 +1,56 @@
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from offscope.cli import options
+from offscope.cli.output import say, say_notes
+from offscope.files import refuse_overwriting
+from offscope.progress import show_progress
+from offscope.settings import Settings
+
+_MOST_MESSAGES = 1_000_000
+
+
+def generate(
+    data: options.Data,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="OUT", help="A .csv, .jsonl or .parquet file.")
+    ],
+    count: Annotated[
+        int, Option("-n", "--count", min=1, max=_MOST_MESSAGES, help="How many messages.")
+    ] = 1000,
+    logs: options.LogFile = None,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
+    seed: options.Seed = 0,
+    oos_label: options.OosLabel = None,
+) -> None:
+    """Write made-up out-of-scope messages, which `offscope train` takes as negatives.
+
+    The column kl is low for messages that are unlike every intent; they come first.
+    Finished stages are kept in OUT.checkpoints; run the same command to resume.
+    """
+    from offscope.data.formats import writer
+    from offscope.data.logs import read_logs
+    from offscope.data.read import read_examples
+    from offscope.data.training_set import TrainingSet
+    from offscope.data.write import write_rows
+    from offscope.methods.gan.generation import generate_messages
+
+    writer(output, (".csv", ".jsonl", ".parquet"))  # as plain lines, they would read as in scope
+    refuse_overwriting(output, [*data, logs, vectors])
+    checkpoints = Path(f"{output.resolve()}.checkpoints")
+    settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
+    with show_progress():
+        examples = read_examples(*data, oos_label=oos_label)
+        training_set = TrainingSet.build(examples, read_logs(logs, seed), seed)
+        messages = generate_messages(training_set, count, settings)
+    rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]
+    write_rows(output, rows, columns=("text", "intent", "kl"))
+    shutil.rmtree(checkpoints, ignore_errors=True)
+
+    say(f"Wrote {len(rows):,} messages to {output}")
+    if len(rows) < count:
+        say_notes([f"The generator found fewer than {count:,}. More examples or logs give more."])

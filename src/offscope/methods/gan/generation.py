@@ -1,0 +1,26 @@
+"""Generated out-of-scope messages, for people to read or for other methods to learn from."""
+
+from typing import NamedTuple
+
+from offscope.data.training_set import TrainingSet
+from offscope.methods.gan.method import start_pipeline
+from offscope.methods.gan.words import join_words
+from offscope.settings import Settings
+
+
+class Generated(NamedTuple):
+    """`kl` is KL(U ‖ P) under the in-domain classifier: the lower, the less like any intent."""
+
+    text: str
+    kl: float
+
+
+def generate_messages(data: TrainingSet, count: int, settings: Settings) -> list[Generated]:
+    """Up to `count` distinct messages, lowest `kl` first.
+
+    None is an example or a log line, quotes a log line, or has a word private to the logs.
+    """
+    pipeline = start_pipeline(data, settings)
+    messages = pipeline.generate(count, pipeline.privacy.allows)
+    found = map(Generated, map(join_words, messages), pipeline.distances(messages).tolist())
+    return sorted(found, key=lambda message: message.kl)
