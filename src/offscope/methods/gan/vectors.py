@@ -78,6 +78,8 @@ def read_vec(path: Path, wanted: set[str]) -> tuple[list[str], Floats]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
         try:
             count, width = map(int, file.readline(100).split())
+            if width < 1:
+                raise ValueError
             for line in track(file, "Reading word vectors", count):
                 number += 1
                 spelling, _, numbers = line.partition(" ")
