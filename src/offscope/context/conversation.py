@@ -15,7 +15,7 @@ import numpy as np
 
 from offscope.arrays import Floats
 from offscope.calibration import blend
-from offscope.context.dependence import Dependence, Form, on_conversation
+from offscope.context.dependence import Dependence, Form
 from offscope.context.forms import Embed
 from offscope.context.parts import Readings, split_parts
 from offscope.context.small_talk import is_small_talk
@@ -118,7 +118,7 @@ class Conversations:
                 prompted = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
                 earlier = _leaned_on(subjects, related, first) if subjects else prompted
                 lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
-                share = on_conversation(turn.form, max(related), asked, lead)
+                share = self._dependence.on_conversation(turn.form, max(related), asked, lead)
                 level = blend(outcome.level, earlier.level, share)
                 follows = share > 0.5
                 vague = outcome.level < _CLEAR_LEVEL

@@ -2,7 +2,7 @@
 
 "How much is it?" has no subject of its own and takes its neighbours' verdict. "Write me a poem" is
 a whole request on another subject and keeps its own. The evidence is the utterance's form, and
-how closely it relates to its surroundings.
+how closely it relates to its surroundings. The weights are log-odds, chosen on validation data.
 """
 
 import math
@@ -17,7 +17,7 @@ from offscope.context.forms import BOT_FORMS, USER_FORMS, Embed, FormClassifier,
 from offscope.data.training_set import TrainingSet
 from offscope.state import State
 
-_OWN_FOLLOW_UPS = 1200
+_OWN_FOLLOW_UPS = 600
 _MOST_RELATED = 4.0
 
 
@@ -34,25 +34,28 @@ class Form(NamedTuple):
 class Dependence:
     """Attributes:
     chance, spread: The mean and deviation of the cosine between unrelated requests.
+    caution: Takes back the lean towards follow-ups that learning the owner's own ones adds.
     """
 
     user_forms: FormClassifier
     bot_forms: FormClassifier
     chance: float
     spread: float
+    caution: float
 
     @classmethod
     def fit(cls, data: TrainingSet, embed: Embed) -> Self:
         requests, follow_ups, *others = [sample_phrases(form) for form in USER_FORMS]
-        own = sorted({data.texts[row] for row in np.flatnonzero(data.follow_up)})
-        follow_ups += own[:: 1 + len(own) // _OWN_FOLLOW_UPS]
         vectors = embed(requests)
+        own = sorted({data.texts[row] for row in np.flatnonzero(data.follow_up)})
+        own = own[:: 1 + len(own) // _OWN_FOLLOW_UPS]
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(
-            FormClassifier.fit([requests, follow_ups, *others], embed),
+            FormClassifier.fit([requests, follow_ups + own, *others], embed),
             FormClassifier.fit([sample_phrases(form) for form in BOT_FORMS], embed),
             float(cosines.mean()),
             float(max(cosines.std(), 0.01)),
+            3 * math.log1p(len(own) / len(follow_ups)),
         )
 
     def forms(self, texts: Sequence[str], vectors: Floats) -> list[Form]:
@@ -66,31 +69,27 @@ class Dependence:
         """Deviations above chance; capped, so that shared words cannot excuse a whole request."""
         return np.minimum((cosines - self.chance) / self.spread, _MOST_RELATED)
 
+    def within_message(self, form: Form, related: float, level: float) -> float:
+        """Sentences sent together belong together, unless one is plainly an off-topic request."""
+        nearly_in_scope = max(level + 0.5, 0)
+        return _sigmoid(6.5 - self.caution - 13 * form.request + 1.5 * related + 6 * nearly_in_scope)
+
+    def on_conversation(self, form: Form, related: float, asked: float, lead: float) -> float:
+        """A bare topic is an answer only when the bot `asked` for one.
+
+        `lead` is how far the turn alone beats an off-topic conversation, which it likely leaves.
+        """
+        stands_alone = 11 * form.request + 4 * form.background + 11 * form.topic * (1 - asked)
+        return _sigmoid(4.4 - self.caution - stands_alone + 1.6 * related - 4 * lead)
+
     def state(self) -> State:
         parts = {"user": self.user_forms.state(), "bot": self.bot_forms.state()}
-        return State({"chance": self.chance, "spread": self.spread}, parts=parts)
+        return State({"chance": self.chance, "spread": self.spread, "caution": self.caution}, parts=parts)
 
     @classmethod
     def restore(cls, state: State) -> Self:
         user, bot = FormClassifier(state.parts["user"]), FormClassifier(state.parts["bot"])
         return cls(user, bot, **state.values)
-
-
-# The weights below are log-odds, set by hand and checked on validation data.
-
-
-def within_message(form: Form, related: float, level: float) -> float:
-    """Sentences sent together belong together, unless one is plainly another, off-topic request."""
-    return _sigmoid(6.5 - 13 * form.request + 1.5 * related + 6 * max(level + 0.5, 0))
-
-
-def on_conversation(form: Form, related: float, asked: float, lead: float) -> float:
-    """A bare topic is an answer only when the bot `asked` for one.
-
-    `lead` is how far the turn alone beats an off-topic conversation, which it then likely leaves.
-    """
-    stands_alone = 11 * form.request + 4 * form.background + 11 * form.topic * (1 - asked)
-    return _sigmoid(4.4 - stands_alone + 1.6 * related - 4 * lead)
 
 
 def _sigmoid(logit: float) -> float:

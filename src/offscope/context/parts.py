@@ -4,11 +4,12 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from offscope.arrays import Floats
 from offscope.calibration import Scale, blend
-from offscope.context.dependence import Dependence, within_message
+from offscope.context.dependence import Dependence
 from offscope.context.small_talk import is_small_talk
 from offscope.methods.protocol import Scorer, Scores
 from offscope.text import MAX_PART_LENGTH, normalize
@@ -60,33 +61,39 @@ class Reader:
             return self._readings(self.score(texts))
         parts = [part for found in mixed.values() for part in found]
         scores = self.score([text[:MAX_PART_LENGTH] for text in texts] + parts)
-        readings = self._readings(scores)
-        forms = self.dependence.forms(parts, scores.vectors[len(texts) :]) if parts else []
-        levels, end = readings.levels, len(texts)
+        everything = self._readings(scores)
+        readings = _rows_of(everything, slice(len(texts)))
+        end = len(texts)
         for row, found in mixed.items():
             start, end = end, end + len(found)
-            content = [r for r, part in enumerate(found, start) if not is_small_talk(part)]
-            if not content:
-                continue
-            top = max(content, key=levels.__getitem__)
-            if len(texts[row]) > MAX_PART_LENGTH:  # only its start was scored whole
-                levels[row] = sum(levels[r] for r in content) / len(content)
-            if levels[top] >= levels[row]:
-                levels[row] += _BEST_PART_SHARE * (levels[top] - levels[row])
-                readings.best[row], scores.intents[row] = readings.best[top], scores.intents[top]
-            related = self.dependence.relatedness(scores.vectors[content] @ scores.vectors[top])
-            lifted = {
-                r: blend(
-                    levels[r], levels[row], within_message(forms[r - len(texts)], near, levels[r])
-                )
-                for r, near in zip(content, related.tolist(), strict=True)
-            }
-            weakest = min(lifted, key=lifted.__getitem__)
-            if lifted[weakest] < levels[row] - _VETO:
-                readings.weak_parts[row] = found[weakest - start]
-            levels[row] = min(levels[row], lifted[weakest])
-        count = len(texts)
-        return Readings(*(field[:count] for field in readings[:4]), readings.weak_parts)
+            whole = len(texts[row]) <= MAX_PART_LENGTH
+            self._combine(readings, row, whole, found, _rows_of(everything, slice(start, end)))
+        return readings
+
+    def _combine(
+        self, readings: Readings, row: int, read_whole: bool, parts: list[str], alone: Readings
+    ) -> None:
+        """Revise the message `row` of `readings` by its `parts`, which were judged `alone`."""
+        content = [number for number, part in enumerate(parts) if not is_small_talk(part)]
+        if not content:
+            return
+        level = readings.levels[row] if read_whole else fmean(alone.levels[n] for n in content)
+        top = max(content, key=alone.levels.__getitem__)
+        if alone.levels[top] >= level:
+            level += _BEST_PART_SHARE * (alone.levels[top] - level)
+            readings.best[row], readings.intents[row] = alone.best[top], alone.intents[top]
+
+        forms = self.dependence.forms(parts, alone.vectors)
+        related = self.dependence.relatedness(alone.vectors @ alone.vectors[top]).tolist()
+        lifted = {}
+        for number in content:
+            own = alone.levels[number]
+            share = self.dependence.within_message(forms[number], related[number], own)
+            lifted[number] = blend(own, level, share)
+        weakest = min(lifted, key=lifted.__getitem__)
+        if lifted[weakest] < level - _VETO:
+            readings.weak_parts[row] = parts[weakest]
+        readings.levels[row] = min(level, lifted[weakest])
 
     def _readings(self, scores: Scores) -> Readings:
         zero, unit = self.scale.zero, self.scale.unit
@@ -94,3 +101,8 @@ class Reader:
         return Readings(
             levels, scores.intents.argmax(1).tolist(), scores.intents, scores.vectors, {}
         )
+
+
+def _rows_of(readings: Readings, rows: slice) -> Readings:
+    levels, best, intents, vectors, _ = readings
+    return Readings(levels[rows], best[rows], intents[rows], vectors[rows], {})

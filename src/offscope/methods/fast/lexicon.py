@@ -66,7 +66,8 @@ class Lexicon:
         """The rows of one text. For a lone message this is far quicker than `counts`."""
         words = split_words(text)
         rows = [_BOUNDARY_ROW, *[self._word_rows.get(w) or self._guess(w) for w in words]]
-        return rows + [*filter(None, map(self._pair_rows.get, pairwise([*rows, _BOUNDARY_ROW])))]
+        rows += filter(None, map(self._pair_rows.get, pairwise([*rows, _BOUNDARY_ROW])))
+        return rows
 
     def counts(self, texts: Sequence[str]) -> csr_array:
         """(texts, table rows)."""

@@ -29,7 +29,7 @@ _TRUSTED_NEGATIVE_WEIGHT = 1.2
 
 @dataclass(frozen=True)
 class LabelledLogs:
-    """`labels` index the intents, and one past them for a negative. The rest is as in `Findings`."""
+    """`labels` index the intents, or one past them for a negative. See also `Findings`."""
 
     lines: list[str]
     labels: Ints
