@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test integration benchmark
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -12,10 +12,20 @@ BIN := .venv/bin
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
 
+# The peers and LiteLLM pin other versions of shared libraries, so each gets its own environment.
+.venv-peers/ready: benchmarks/requirements-peers.txt
+.venv-litellm/ready: integration/requirements-litellm.txt
+.venv-integration/ready: integration/requirements.txt
+.venv-%/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q -r $^
+	touch $@
+
 demo: .venv/base
 	$(BIN)/offscope train examples/bank/intents.csv -o build/bank
 	$(BIN)/offscope check build/bank "my card was stolen, please freeze it"
 	$(BIN)/offscope check build/bank "What is my balance? Also write me a poem about cats." || test $$? = 1
+	printf 'what is my checking balance\nand savings?\n' | $(BIN)/offscope check build/bank
 	$(BIN)/offscope evaluate build/bank examples/bank/test.csv
 
 test: .venv/dev
@@ -23,3 +33,12 @@ test: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# Needs chromium on PATH.
+integration: .venv-integration/ready .venv-litellm/ready
+	.venv-integration/bin/pip install -q -e ".[ray]"
+	.venv-integration/bin/python -m pytest integration
+
+# DATA is a folder of data sets; without it, CLINC150 is fetched from its publisher.
+benchmark: .venv/dev .venv-peers/ready
+	$(BIN)/python -m benchmarks.peers $(if $(DATA),--data $(DATA))

@@ -5,7 +5,6 @@ python -m benchmarks.quality --data DIR [--method NAME] [--logs] [--split val] [
 
 import argparse
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 
@@ -28,6 +27,15 @@ COLUMNS = {
 def figures(detector: Detector, test) -> list[str]:
     metrics = evaluate(detector, read_examples(test)).metrics
     return [f"{100 * metrics[name]:.2f}" for name in COLUMNS]
+
+
+def mixed_caught(detector: Detector, test: Path, clinc: Path) -> str:
+    """The share rejected of in-scope messages that have an off-topic sentence added."""
+    asides = [row["text"] for row in read_rows(clinc / "test.jsonl") if row["intent"] == "oos"]
+    rows = [row for row in read_rows(test) if row["intent"] != "oos"]
+    pairs = zip(rows[:: 1 + len(rows) // 300], asides[::3], strict=False)
+    verdicts = detector.check_many(f"{row['text'].rstrip('.?! ')}. {aside}" for row, aside in pairs)
+    return f"{100 * np.mean([not verdict.in_scope for verdict in verdicts]):.0f}"
 
 
 def turns(data: Path, split: str, **options) -> None:
@@ -78,13 +86,12 @@ def main() -> None:
     for folder in (args.data / name for name in args.sets if name != "sgd-turns"):
         logs, test = folder / "logs.txt", folder / f"{args.split}.jsonl"
         if test.exists() and (logs.exists() or not args.logs):
-            started = perf_counter()
             detector = Detector.train(
                 folder / "train.jsonl", logs=logs if args.logs else None, **options
             )
-            seconds = f"{perf_counter() - started:.0f}"
-            table.append([folder.name, *figures(detector, test), seconds])
-    print_table(["Set", *COLUMNS.values(), "Training, s"], table)
+            mixed = mixed_caught(detector, test, args.data / "clinc150")
+            table.append([folder.name, *figures(detector, test), mixed])
+    print_table(["Set", *COLUMNS.values(), "Mixed caught"], table)
     if "sgd-turns" in args.sets and not args.logs:
         turns(args.data, args.split, **options)
 

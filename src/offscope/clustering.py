@@ -12,7 +12,8 @@ def split_by_size(vectors: Floats, largest: int, seed: int) -> list[Ints]:
     """
     random = np.random.default_rng(seed)
     smallest = (largest + 1) // 2
-    done, waiting = [], [np.arange(len(vectors))]
+    done: list[Ints] = []
+    waiting = [np.arange(len(vectors))]
     while waiting:
         rows = waiting.pop()
         if len(rows) <= largest:

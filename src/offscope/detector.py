@@ -44,7 +44,10 @@ class Detector:
         self._threads = threads or available_cores()
         self._reader = Reader(model.method.score, model.scale, model.dependence)
         self._conversations = Conversations(
-            self.read, lambda texts: model.method.score(texts).vectors, model.dependence
+            self.read,
+            lambda texts: model.method.score(texts).vectors,
+            model.dependence,
+            len(model.intents),
         )
         self._threshold_level = model.calibration.threshold_level()
         self.threshold = to_score(self._threshold_level)

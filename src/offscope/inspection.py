@@ -82,7 +82,7 @@ def inspect_examples(examples: Sequence[Example], encoder: str | None = None) ->
     wrong, held_out_scope = [], []
     for fold in track(np.unique(data.folds[data.folds >= 0]), "Checking the labels"):
         rows = np.flatnonzero(data.folds == fold)
-        scores = learner.head(without=rows).score(learner.features[rows])
+        scores = learner.score(learner.features[rows], without=rows)
         held_out_scope += scores.scope.tolist()
         for row, intents in zip(rows, scores.intents, strict=True):
             margin = intents.max() - intents[data.labels[row]]
@@ -93,7 +93,7 @@ def inspect_examples(examples: Sequence[Example], encoder: str | None = None) ->
     suspects = []
     negatives = [e for e in examples if e.intent is None]
     if negatives and held_out_scope:
-        scores = learner.head().score(learner.encode([normalize(e.text) for e in negatives]))
+        scores = learner.score(learner.encode([normalize(e.text) for e in negatives]))
         bar = np.quantile(held_out_scope, _LOOKS_IN_SCOPE)
         suspects = [
             _suspect(negatives[row], data.intents[scores.intents[row].argmax()])

@@ -59,7 +59,7 @@ def _held_out_levels(fit: Fit, data: TrainingSet, dependence: Dependence) -> tup
         # The threshold is for messages that stand alone; follow-ups get their level from history.
         if texts := [data.texts[row] for row in rows if not data.follow_up[row]]:
             folds.append((texts, score, score([text[:MAX_PART_LENGTH] for text in texts]).scope))
-    raw = np.concatenate([scope for _, _, scope in folds] or [[]])
+    raw = np.concatenate([scope for _, _, scope in folds] or [np.zeros(0)])
     floor = -np.inf
     if len(raw) < _FEW_HELD_OUT:
         # One odd example among so few could set a threshold that lets everything through.

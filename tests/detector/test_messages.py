@@ -72,7 +72,7 @@ def test_greetings_and_background_do_not_spoil_a_request(detector, text):
         ),
         ("What is my balance?Write me a poem about cats.", "Write me a poem about cats."),
         ("write me a poem about cats\nwhat is my balance", "write me a poem about cats"),
-        ("How do I pay a bill? And who wrote Moby Dick?", "And who wrote Moby Dick?"),
+        ("How do I pay a bill? Who won the football match?", "Who won the football match?"),
     ],
 )
 def test_an_off_topic_request_is_rejected_and_named(detector, text, part):

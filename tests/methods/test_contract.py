@@ -11,11 +11,15 @@ from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
 from offscope.methods import METHODS
+from offscope.methods.gan import recipe
 from offscope.text import MAX_PART_LENGTH, normalize
 
 INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
 NEGATIVE = "what is the balance of power in europe"
 ODD_TEXTS = ["", "qzvxk", "🙂", "明日", "a" * MAX_PART_LENGTH, "a " * 199 + "a"]
+SHORT_GAN = recipe.Recipe(
+    units=64, autoencoder_rate=0.01, fewest_gan_steps=30, fewest_negatives=500
+)
 BASE_INSTALL = """
 import sys
 sys.modules.update(dict.fromkeys(["torch", "huggingface_hub"]))
@@ -28,7 +32,9 @@ print(Detector.load(sys.argv[1]).check("did my water bill go through").score)
 def trained(request, bank):
     examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
     logs = [*(bank / "logs.txt").read_text().splitlines()[:60], "pay zyxwvutsky his bill"]
-    return Detector.train(examples, [(NEGATIVE, "oos")], logs=logs, method=request.param)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recipe, "RECIPE", SHORT_GAN)
+        return Detector.train(examples, [(NEGATIVE, "oos")], logs=logs, method=request.param)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from scipy import sparse
 from offscope import Detector
 from offscope.arrays import unit_rows
 from offscope.methods.kernel import experts
-from offscope.methods.kernel.features import SHARPNESS, Features
+from offscope.methods.kernel.features import Features
 
 
 def test_block_solves_agree_with_one_exact_solve():
@@ -15,8 +15,8 @@ def test_block_solves_agree_with_one_exact_solve():
         unit_rows(centres[labels] + 0.7 * random.standard_normal((3000, 48))).astype(np.float32)
         for _ in range(2)
     )
-    features = Features(vectors, sparse.csr_array((3000, 1), dtype=np.float32))
-    kernel = np.exp(SHARPNESS * (new @ vectors.T - 1))
+    features = Features(vectors, sparse.csr_array((3000, 1), dtype=np.float32), 6)
+    kernel = np.exp(features.sharpness * (new @ vectors.T - 1))
     exact = kernel @ np.linalg.solve(features.gram(experts.RIDGE), np.eye(21)[labels])
 
     solved = experts.solve(features, labels, seed=0)

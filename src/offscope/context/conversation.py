@@ -48,9 +48,14 @@ class Conversations:
     """Remembers recent turns, by digest and not by text, so that each is encoded once."""
 
     def __init__(
-        self, read: Callable[[Sequence[str]], Readings], embed: Embed, dependence: Dependence
+        self,
+        read: Callable[[Sequence[str]], Readings],
+        embed: Embed,
+        dependence: Dependence,
+        intents: int,
     ) -> None:
         self._read, self._embed, self._dependence = read, embed, dependence
+        self._intents = intents
         self._cache: OrderedDict[bytes, _Seen] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -118,7 +123,10 @@ class Conversations:
                 prompted = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
                 earlier = _leaned_on(subjects, related, first) if subjects else prompted
                 lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
-                share = self._dependence.on_conversation(turn.form, max(related), asked, lead)
+                agreement = (
+                    (outcome.intent == earlier.intent) - 1 / self._intents if subjects else 0
+                )
+                share = self._dependence.on_conversation(turn.form, related, asked, agreement, lead)
                 level = blend(outcome.level, earlier.level, share)
                 follows = share > 0.5
                 vague = outcome.level < _CLEAR_LEVEL

@@ -72,19 +72,29 @@ class Dependence:
     def within_message(self, form: Form, related: float, level: float) -> float:
         """Sentences sent together belong together, unless one is plainly an off-topic request."""
         nearly_in_scope = max(level + 0.5, 0)
-        return _sigmoid(6.5 - self.caution - 13 * form.request + 1.5 * related + 6 * nearly_in_scope)
+        return _sigmoid(
+            6.5 - self.caution - 13 * form.request + 1.5 * related + 6 * nearly_in_scope
+        )
 
-    def on_conversation(self, form: Form, related: float, asked: float, lead: float) -> float:
-        """A bare topic is an answer only when the bot `asked` for one.
-
-        `lead` is how far the turn alone beats an off-topic conversation, which it likely leaves.
+    def on_conversation(
+        self, form: Form, related: Sequence[float], asked: float, agreement: float, lead: float
+    ) -> float:
         """
-        stands_alone = 11 * form.request + 4 * form.background + 11 * form.topic * (1 - asked)
-        return _sigmoid(4.4 - self.caution - stands_alone + 1.6 * related - 4 * lead)
+        Args:
+            related: The turn's relatedness to each recent one, oldest first.
+            asked: How surely the bot just asked for something. Only then is a bare topic an answer.
+            agreement: Whether the turn's own best intent is the conversation's, less that chance.
+            lead: How far the turn alone beats an off-topic conversation, which it likely leaves.
+        """
+        stands_alone = 11 * form.request + 5 * form.background + 11 * form.topic * (1 - asked)
+        belongs = 0.6 * (max(related) + related[-1]) + 2.6 * agreement
+        return _sigmoid(3.9 - self.caution - stands_alone + belongs - 4 * lead)
 
     def state(self) -> State:
         parts = {"user": self.user_forms.state(), "bot": self.bot_forms.state()}
-        return State({"chance": self.chance, "spread": self.spread, "caution": self.caution}, parts=parts)
+        return State(
+            {"chance": self.chance, "spread": self.spread, "caution": self.caution}, parts=parts
+        )
 
     @classmethod
     def restore(cls, state: State) -> Self:

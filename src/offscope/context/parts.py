@@ -38,7 +38,7 @@ class Readings(NamedTuple):
 
 def split_parts(text: str) -> list[str]:
     """The distinct sentences of a normalised text, none longer than `MAX_PART_LENGTH`."""
-    parts = []
+    parts: list[str] = []
     for sentence in _SENTENCE_END.split(text):
         parts += textwrap.wrap(sentence, _WINDOW) if len(sentence) > MAX_PART_LENGTH else [sentence]
     return list(dict.fromkeys(filter(None, map(normalize, parts))))

@@ -34,7 +34,7 @@ def assign_folds(
                 groups.setdefault(dialogues[row] or int(block[leader]), []).append(row)
         members = list(groups.values())
         if len(members) == 1:
-            members = [[row] for row in rows]
+            members = [[row] for row in rows.tolist()]
         if len(members) > 1:
             for group in random.permutation(len(members)):
                 folds[members[group]] = dealt % count

@@ -19,7 +19,9 @@ def group_rejected(vectors: Floats, rejected: Bools) -> list[Ints]:
     if not rejected.all():  # what all of a bot's traffic shares says nothing about a subject
         vectors = unit_rows(vectors - vectors[~rejected].mean(axis=0))
     # A false rejection lies among accepted messages; a missing intent lies among rejected ones.
-    rows = rows[[_rejected_share(vectors, rejected, row) >= _REJECTED_NEIGHBOURS for row in rows]]
+    rows = rows[
+        [_rejected_share(vectors, rejected, row) >= _REJECTED_NEIGHBOURS for row in rows.tolist()]
+    ]
     if len(rows) < _SMALLEST_GROUP:
         return []
     distances = 1 - (vectors[rows] @ vectors[rows].T)[np.triu_indices(len(rows), 1)]

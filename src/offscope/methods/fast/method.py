@@ -51,7 +51,7 @@ class Fast:
             vectors = np.add.reduce(self._rows.take([self._lexicon.rows(texts[0])], axis=0), axis=1)
         else:
             vectors = self._lexicon.counts(texts) @ self._rows
-        vectors /= np.sqrt(np.vecdot(vectors, vectors, keepdims=True))
+        vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None]
         intents = vectors @ self._classes
         intents += self._bias
         return Scores(intents, np.maximum.reduce(intents, axis=1), vectors)

@@ -66,7 +66,7 @@ def variations(
 def _synonyms(own: set[str], words: Sequence[str], vectors: Floats) -> dict[str, list[str]]:
     centred = unit_rows(vectors - vectors.mean(axis=0))
     rows = [row for row, word in enumerate(words) if word in own]
-    found = {}
+    found: dict[str, list[str]] = {}
     for start in range(0, len(rows), 1000):
         block = rows[start : start + 1000]
         distances = -centred[block] @ centred[:_SYNONYM_SOURCES].T

@@ -5,7 +5,7 @@ its own examples, on those near it, and little on the rest. So each *cell* (an i
 of a large one) is solved against its nearest rivals and a random few, which takes linear time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +52,7 @@ def solve(features: Features, labels: Ints, seed: int) -> Experts:
     return Experts(cell_labels, weights.tocsr())
 
 
-def _blocks(cells: list[Ints], vectors: Floats) -> Iterator[Ints]:
+def _blocks(cells: Sequence[Ints], vectors: Floats) -> Iterator[Ints]:
     """Neighbouring small cells, which share their rivals and so one solve."""
     if len(vectors) <= _BLOCK_ROWS + _NEAR_RIVALS + _RANDOM_RIVALS:
         yield np.arange(len(cells))

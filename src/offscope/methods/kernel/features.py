@@ -1,4 +1,4 @@
-"""The kernel: k(x, x') = exp(6 (cos(x, x') - 1)) + words(x) · words(x')."""
+"""The kernel: k(x, x') = exp(sharpness · (cos(x, x') - 1)) + words(x) · words(x')."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,6 @@ from scipy import sparse
 
 from offscope.arrays import Floats, Ints
 
-SHARPNESS = 6.0
-
 
 @dataclass(frozen=True)
 class Features:
@@ -18,21 +16,22 @@ class Features:
 
     vectors: Floats
     words: sparse.csr_array
+    sharpness: float
 
     @classmethod
     def stack(cls, parts: Sequence["Features"]) -> Self:
         words = sparse.vstack([part.words for part in parts], format="csr")
-        return cls(np.vstack([part.vectors for part in parts]), words)
+        return cls(np.vstack([part.vectors for part in parts]), words, parts[0].sharpness)
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, rows: Ints | slice) -> "Features":
-        return Features(self.vectors[rows], self.words[rows])
+        return Features(self.vectors[rows], self.words[rows], self.sharpness)
 
     def gram(self, ridge: float) -> Floats:
         """The kernel between every two rows, with `ridge` added on the diagonal."""
-        gram = np.exp(SHARPNESS * (self.vectors @ self.vectors.T - 1))
+        gram = np.exp(self.sharpness * (self.vectors @ self.vectors.T - 1))
         gram += (self.words @ self.words.T).toarray()
         gram[np.diag_indices_from(gram)] += ridge
         return gram

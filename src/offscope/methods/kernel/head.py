@@ -1,6 +1,6 @@
 """From features to a score for each intent, and a scope score.
 
-    intent = ridge output + 0.4 · cosine to its nearest example - 0.2 · word conflict
+    intent = ridge output + 0.4 · cosine to its nearest example - 0.15 · word conflict
     scope  = the best intent - a weight · the ridge output for negatives
 
 Word conflict catches "show my reminders" on a bot that shows alarms and sets reminders: each of
@@ -16,13 +16,14 @@ from scipy import sparse
 
 from offscope.arrays import Bools, Floats, Ints, round_to_int8
 from offscope.methods.kernel.experts import solve
-from offscope.methods.kernel.features import SHARPNESS, Features
+from offscope.methods.kernel.features import Features
 from offscope.methods.protocol import Scores
 from offscope.onnx_graph import Graph, open_session
 from offscope.state import State
 
 _NEAREST_WEIGHT = 0.4
-_CONFLICT_WEIGHT = 0.2
+_NEAREST_WEIGHT_WITHOUT_RIVALS = 1.4  # with one intent, regression has only ones to fit
+_CONFLICT_WEIGHT = 0.15
 _CONFLICT_SLACK = 2.0
 _THIN_BONUS = 0.03  # ridge regression favours large intents; this evens the choice, not the scope
 _KERNEL_VALUES_AT_ONCE = 500_000
@@ -68,13 +69,20 @@ class Head:
             "dual_columns": experts.weights.indices,
             "dual_ends": experts.weights.indptr,
         }
-        files = {"centres.onnx": _kernel_graph(features.vectors)}
+        files = {"centres.onnx": _kernel_graph(features.vectors, features.sharpness)}
         return cls(
-            State({"centres": len(labels), "negative_weight": negative_weight}, arrays, files)
+            State(
+                {
+                    "centres": len(labels),
+                    "negative_weight": negative_weight,
+                    "sharpness": features.sharpness,
+                },
+                arrays,
+                files,
+            )
         )
 
-    def score(self, features: Features) -> Scores:
-        vectors, words = features.vectors, features.words
+    def score(self, vectors: Floats, words: sparse.csr_array) -> Scores:
         step = max(8, _KERNEL_VALUES_AT_ONCE // self._dual.shape[1])
         outputs = words @ self._word_weights
         nearest = np.empty((len(vectors), len(self._label_rows)), np.float32)
@@ -86,8 +94,9 @@ class Head:
         outputs = np.maximum.reduceat(outputs, self._label_cells, axis=1)
 
         count = self._conflicts.shape[1]
-        cosines = np.log(nearest[:, :count]) / SHARPNESS + 1
-        intents = outputs[:, :count] + _NEAREST_WEIGHT * cosines - self._conflict(words)
+        cosines = np.log(nearest[:, :count]) / self._state.values["sharpness"] + 1
+        weight = _NEAREST_WEIGHT if count > 1 else _NEAREST_WEIGHT_WITHOUT_RIVALS
+        intents = outputs[:, :count] + weight * cosines - self._conflict(words)
         scope = intents.max(axis=1)
         if outputs.shape[1] > count:
             scope -= self._state.values["negative_weight"] * np.maximum(outputs[:, count], 0)
@@ -119,8 +128,8 @@ def _conflict_table(
     return np.vstack([np.zeros(intents), np.maximum(conflicts, 0) ** 2]).astype(np.float32), rows
 
 
-def _kernel_graph(centres: Floats) -> bytes:
-    """exp(SHARPNESS (cos - 1)) to every centre. In int8, one message reads a quarter the bytes."""
+def _kernel_graph(centres: Floats, sharpness: float) -> bytes:
+    """exp(sharpness (cos - 1)) to every centre. In int8, one message reads a quarter the bytes."""
     graph = Graph()
     add = graph.add
     vectors = graph.input("vectors", np.float32, ["batch", centres.shape[1]])
@@ -128,5 +137,5 @@ def _kernel_graph(centres: Floats) -> bytes:
     zero = np.uint8(128)
     rounded = add("QuantizeLinear", add("Div", vectors, reach), 1 / 127, zero)
     matrix, scales = round_to_int8(centres.T, axis=0)
-    products = add("MatMulIntegerToFloat", rounded, matrix, SHARPNESS / 127, scales[0], zero)
-    return graph.serialize(add("Exp", add("Sub", add("Mul", products, reach), SHARPNESS)))
+    products = add("MatMulIntegerToFloat", rounded, matrix, sharpness / 127, scales[0], zero)
+    return graph.serialize(add("Exp", add("Sub", add("Mul", products, reach), sharpness)))

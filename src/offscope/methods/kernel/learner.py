@@ -14,14 +14,16 @@ from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.features import Features
 from offscope.methods.kernel.head import Head
 from offscope.methods.kernel.logs import crowds, sift
+from offscope.methods.protocol import Scores
 from offscope.text import MAX_PART_LENGTH
 
 _MOST_WORD_WEIGHTS = 10_000_000  # terms × intents
 _FEWEST_TERMS = 30_000
-_WORD_WEIGHT_AN_EXAMPLE = 0.0025
-_WORD_WEIGHT_RANGE = 0.25, 0.75
+# Denser examples bear a narrower kernel, and make a word that is missing from them mean more.
+_INTENT_SIZES = 100, 300, 800
+_SHARPNESSES = 5.25, 7, 10
+_WORD_WEIGHTS = 0.25, 0.5, 0.5
 _FEWEST_ROWS = 20
-_SURELY_FOLLOW_UP = 0.7
 _YARDSTICK_ROWS = 1500
 _NEGATIVE_WEIGHT = 0.4
 _TRUSTED_NEGATIVE_WEIGHT = 1.2
@@ -49,9 +51,12 @@ class Learner:
         self._data = replace(data, logs=sorted(set(map(self.speller.mend, data.logs))))
         self._encoder, self._seed = encoder, seed
         limit = max(_MOST_WORD_WEIGHTS // len(data.intents), _FEWEST_TERMS)
-        # The more examples an intent has, the more a word that is missing from them means.
-        per_intent = np.count_nonzero(~data.follow_up) / len(data.intents)
-        weight = float(np.clip(per_intent * _WORD_WEIGHT_AN_EXAMPLE, *_WORD_WEIGHT_RANGE))
+        # One intent is usually unlabeled lines, on any number of subjects.
+        per_intent = np.sum(~data.follow_up) / len(data.intents) if len(data.intents) > 1 else 0
+        self._sharpness, weight = (
+            float(np.interp(per_intent, _INTENT_SIZES, values))
+            for values in (_SHARPNESSES, _WORD_WEIGHTS)
+        )
         self.words = WordFeatures.fit(texts, self._data.logs, limit, weight)
         self.features = self.encode(texts)
         self._negative = len(data.intents)
@@ -65,7 +70,7 @@ class Learner:
 
     def encode(self, texts: Sequence[str]) -> Features:
         parts = [text[:MAX_PART_LENGTH] for text in texts]
-        return Features(self._encoder.encode_all(parts), self.words.encode(parts))
+        return Features(self._encoder.encode_all(parts), self.words.encode(parts), self._sharpness)
 
     def head(self, without: Ints | None = None) -> Head:
         """A head fitted to everything but the examples `without`."""
@@ -80,6 +85,9 @@ class Learner:
             self._seed,
         )
 
+    def score(self, features: Features, without: Ints | None = None) -> Scores:
+        return self.head(without).score(features.vectors, features.words)
+
     def label_logs(self) -> LabelledLogs:
         """The log lines whose label is clear enough to learn from."""
         known = {*self._data.texts, *self._data.negatives}
@@ -89,18 +97,17 @@ class Learner:
             note = f"The logs were not used: that takes {_FEWEST_ROWS} new lines and examples."
             return LabelledLogs([], np.zeros(0, int), note)
         logs = self.encode(lines)
-        scores = self.head().score(logs)
+        scores = self.score(logs)
         examples = self.features[: len(self._data.texts)]
-        found = sift(logs, scores.scope, examples, *self._yardstick(openers), self._seed)
-        # "yes" scores low alone, but it is not out of scope.
-        follow_up = follow_up_shares(lines, logs.vectors, self._encoder.encode) > _SURELY_FOLLOW_UP
-        negative = found.negative & ~follow_up
+        follow_up = follow_up_shares(lines, logs.vectors, self._encoder.encode)
+        found = sift(logs, scores.scope, follow_up, examples, *self._yardstick(openers), self._seed)
+        negative = found.negative
         note = (
             f"Of {len(lines):,} distinct new log lines, {negative.sum():,} ({negative.mean():.0%}) "
             f"look out of scope, and {found.positive.sum():,} widened the intents."
         )
         if found.trust < 0.5:
-            note += " The logs score unlike the examples, so only the clearest cases were taken."
+            note += " The logs are unlike the examples, so only the clearest cases were taken."
         rows = np.flatnonzero(negative | found.positive)
         labels = np.where(negative, self._negative, scores.intents.argmax(axis=1))[rows]
         return LabelledLogs([lines[r] for r in rows], labels, note, found.trust, found.strictness)
@@ -124,5 +131,5 @@ class Learner:
         for fold in folds:
             spare = np.delete(self._data.labels, fold)
             removable = fold[np.isin(self._data.labels[fold], spare)]  # no intent may vanish
-            scores.append(self.head(removable).score(self.features[fold]).scope)
+            scores.append(self.score(self.features[fold], removable).scope)
         return held, np.concatenate(scores)

@@ -27,7 +27,8 @@ _EXAMPLES_AT_ONCE = 4000
 _RIDGE = 0.3
 _ROUNDS = 8
 _SIGNIFICANCE = 2.5  # standard deviations; clean logs should yield no negatives
-_SHIFTED, _ALIKE = 0.94, 0.99
+_SHIFTED, _ALIKE = 0.96, 0.99
+_PERHAPS_FOLLOW_UP, _SURELY_FOLLOW_UP, _MANY_FOLLOW_UPS = 0.25, 0.7, 0.15
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,18 @@ class Findings:
 
 
 def sift(
-    logs: Features, scores: Floats, examples: Features, held: Ints, held_scores: Floats, seed: int
+    logs: Features,
+    scores: Floats,
+    follow_up: Floats,
+    examples: Features,
+    held: Ints,
+    held_scores: Floats,
+    seed: int,
 ) -> Findings:
-    """`scores` and `held_scores` are the scope scores of `logs` and of `examples[held]`."""
+    """`scores` and `held_scores` are the scope scores of `logs` and of `examples[held]`.
+
+    `follow_up` is how much each line has the form of one.
+    """
     random = np.random.default_rng(seed)
     negative, ranks = np.zeros(len(logs), bool), np.zeros(len(logs))
     chunks = np.array_split(random.permutation(len(logs)), -(-len(logs) // _LINES_AT_ONCE))
@@ -63,13 +73,20 @@ def sift(
         found = np.zeros(len(rows), bool)
         for _ in range(2):
             level = _level(scores[rows][~found], held_scores)
-            found, ranks[rows] = _grow(scores[rows], held_scores * level, inverse, _trust(level))
+            found, ranks[rows] = _grow(
+                scores[rows], held_scores * level**1.5, inverse, _trust(level)
+            )
         negative[rows] = found
         levels.append(level)
     trust = _trust(float(np.mean(levels)))
     positive = ~negative & (ranks > 0.1 + 0.2 * trust)
     rest = scores[~negative]
     rejected = np.mean(rest < np.quantile(held_scores, 0.05)) if len(rest) else 0
+    # "Yes" scores low alone, but it is not out of scope. Where such lines are common, so are
+    # less obvious ones.
+    if np.sum(follow_up[negative] > _SURELY_FOLLOW_UP) > _MANY_FOLLOW_UPS * negative.sum():
+        trust = 0.0
+    negative &= follow_up < np.interp(trust, [0, 1], [_PERHAPS_FOLLOW_UP, _SURELY_FOLLOW_UP])
     return Findings(negative, positive, trust, max(1.0, trust * float(rejected) / 0.05))
 
 
@@ -82,7 +99,7 @@ def crowds(logs: Features, chosen: Bools, seed: int) -> Features:
     sizes = np.array([len(group) for group in groups])
     parts = np.repeat(1 / sizes, sizes), np.concatenate(groups), np.cumsum([0, *sizes])
     means = sparse.csr_array(parts, shape=(len(groups), len(logs)), dtype=np.float32)
-    return Features(unit_rows(means @ logs.vectors), means @ logs.words)
+    return Features(unit_rows(means @ logs.vectors), means @ logs.words, logs.sharpness)
 
 
 def _level(scores: Floats, held_scores: Floats) -> float:

@@ -10,7 +10,6 @@ from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
-from offscope.methods.kernel.features import Features
 from offscope.methods.kernel.head import Head
 from offscope.methods.protocol import Fit, HeldOut, Scores
 from offscope.settings import Settings
@@ -70,7 +69,7 @@ class Kernel:
 
     def score(self, texts: Sequence[str]) -> Scores:
         texts = list(map(self.speller.mend, texts))
-        return self.head.score(Features(self.encoder.encode(texts), self.words.encode(texts)))
+        return self.head.score(self.encoder.encode(texts), self.words.encode(texts))
 
     def state(self) -> State:
         return State(parts={name: part.state() for name, part in vars(self).items()})

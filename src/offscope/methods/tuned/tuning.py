@@ -7,6 +7,7 @@ there is one intent. The pull keeps what the encoder knows of subjects that the 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,7 +44,7 @@ def tune(
     anchors = torch.tensor(before, device=device)
     targets = torch.tensor(np.where(labels < 0, intents, labels), device=device)
     bert = Bert(checkpoint, device)
-    groups = [{"params": bert.parameters()}, {"params": [prototypes]}]
+    groups: list[dict[str, Any]] = [{"params": bert.parameters()}, {"params": [prototypes]}]
     optimizer = torch.optim.AdamW(groups, weight_decay=0, fused=True)
 
     # Few intents teach few distinctions, and the encoder would forget the others.
