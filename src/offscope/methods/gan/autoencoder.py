@@ -83,7 +83,7 @@ class Autoencoder(nn.Module):
 
 def by_length(sentences: Sentences, size: int) -> list[tuple[Tensor, Tensor]]:
     """Shuffled batches of (rows, their ids), each of one length and closed with END."""
-    batches = []
+    batches: list[tuple[Tensor, Tensor]] = []
     for length in sentences.lengths.unique().tolist():
         rows = (sentences.lengths == length).nonzero()[:, 0]
         rows, pieces = rows[torch.randperm(len(rows))], -(-len(rows) // size)

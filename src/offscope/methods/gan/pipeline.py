@@ -68,7 +68,7 @@ class Pipeline:
         self.corpus = self.vocabulary.encode(sorted(lines - {()}))
         self.longest = int(np.quantile(self.corpus.lengths, 0.99)) + 1
         self._fingerprint = hashlib.sha256(repr((taught, logs, data.labels.tolist())).encode())
-        self._fingerprint.update(self.vocabulary.table.cpu().numpy())
+        self._fingerprint.update(self.vocabulary.table.cpu().numpy().tobytes())
 
     @cached_property
     def autoencoder(self) -> Autoencoder:

@@ -1,7 +1,9 @@
 """Pretrained word vectors: the sentence encoder's view of each word alone, or a .vec file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,6 +12,7 @@ import numpy as np
 from offscope.arrays import Floats
 from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import SentenceEncoder
+from offscope.encoders.spelling import Speller
 from offscope.errors import DataError
 from offscope.methods.gan.words import to_words
 from offscope.progress import track
@@ -23,7 +26,7 @@ _STRANGERS = 3000
 
 @dataclass
 class WordVectors:
-    """A table of words. Any other word is encoded if there is an encoder, and else is zeros."""
+    """Words, commonest first. With an encoder, others are mended or encoded; without, zeros."""
 
     words: list[str]
     table: Floats
@@ -31,13 +34,16 @@ class WordVectors:
 
     def __post_init__(self) -> None:
         self._rows = {word: row for row, word in enumerate(self.words)}
+        self._speller = self.encoder and Speller(self.words, self.encoder.knows_word)
 
     def __call__(self, words: Sequence[str]) -> Floats:
+        if self._speller:
+            words = list(map(self._speller.mend_word, words))
         rows = np.array([self._rows.get(word, -1) for word in words], dtype=int)
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
         vectors[rows >= 0] = self.table[rows[rows >= 0]]
         if self.encoder and (unseen := np.flatnonzero(rows < 0)).size:
-            vectors[unseen] = self.encoder.encode([words[row] for row in unseen])
+            vectors[unseen] = self.encoder.encode([words[row] for row in unseen.tolist()])
         return vectors
 
     def state(self) -> State:
@@ -59,7 +65,7 @@ class Pretrained(NamedTuple):
 
 def load_pretrained(texts: Sequence[str], settings: Settings) -> Pretrained:
     """The vectors that `settings` ask for. `texts` are the examples, never the logs."""
-    words = sorted({word for text in texts for word in to_words(text)})
+    words = [word for word, _ in Counter(chain(*map(to_words, texts))).most_common()]
     random = np.random.default_rng(0)
     if settings.vectors:
         vectors = WordVectors(*read_vec(settings.vectors, set(words)))

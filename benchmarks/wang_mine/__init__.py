@@ -1,0 +1,1 @@
+"""Wang and Mine's experiments. See docs/wang-mine.md."""
