@@ -44,8 +44,8 @@ def test_nothing_is_judged_by_a_model_that_saw_it_or_its_hidden_intent(examples,
 
 
 def test_one_intent_gives_false_rejections_only(examples):
-    found = estimate(Detector.train([e.text for e in examples[::3]], method="topics"))
-    assert found.metrics["false_reject_rate"] < 0.2
+    found = estimate(Detector.train([e.text for e in examples[::2]], method="topics"))
+    assert found.metrics["false_reject_rate"] < 0.1
     assert found.metrics["auroc"] is None
 
 

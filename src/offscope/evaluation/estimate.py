@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from offscope.detector import Detector
 
 _ROUNDS = 5
-_ROW_BUDGET = 15_000  # rows trained on over all rounds; there is always one round
+_ROW_BUDGET = 30_000  # rows trained on over all rounds; there is always one round
 _HIDE_ONE_IN = 8  # of the intents, each round
 _PER_HIDDEN_INTENT = 200
 _TOO_FEW = "The model has too few examples to hold some out. Give a test file."

@@ -82,6 +82,8 @@ def evaluate(
 def _show(found: "Evaluation") -> None:
     from offscope.evaluation.figures import FIGURES, format_figure
 
+    if found.estimated:
+        say("No test file was given, so this is an estimate.")
     for sentence in found.summary():
         say(sentence)
     say()
