@@ -65,8 +65,9 @@ def _held_out_levels(fit: Fit, data: TrainingSet, dependence: Dependence) -> tup
         # One odd example among so few could set a threshold that lets everything through.
         unrelated = fit.method.score(sample_phrases("requests") + sample_phrases("topics")).scope
         typical = np.median(fit.method.score([t[:MAX_PART_LENGTH] for t in data.texts[:200]]).scope)
-        floor = float(np.quantile(unrelated, 0.9))
-        floor += 0.1 * max(float(typical) - floor, 0)
+        need = float(np.interp(len(raw), [_FEW_HELD_OUT / 3, _FEW_HELD_OUT], [1, 0]))
+        floor = float(np.quantile(unrelated, 0.5 + 0.4 * need))
+        floor += 0.1 * need * max(float(typical) - floor, 0)
         if not len(raw):
             return Scale(floor, max(float(typical) - floor, 1e-6)), raw
     scale = Scale.fit(np.maximum(raw, floor))

@@ -115,27 +115,33 @@ class Conversations:
         for now, turn in enumerate(turns):
             if turn.alone is None:
                 continue
-            outcome = subject = turn.alone
+            outcome, subject = turn.alone, None
             asked = turns[now - 1].asks if now else 0.0
             if turn.form and (subjects or asked > 0.5):
                 first = max(0, now - _LOOK_BACK)
                 related = self._dependence.relatedness(vectors[first:now] @ vectors[now]).tolist()
-                prompted = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
-                earlier = _leaned_on(subjects, related, first) if subjects else prompted
+                if subjects:
+                    earlier = _leaned_on(subjects, related, first)
+                    agreement = (outcome.intent == earlier.intent) - 1 / self._intents
+                else:
+                    earlier = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
+                    agreement = 0
                 lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
-                agreement = (
-                    (outcome.intent == earlier.intent) - 1 / self._intents if subjects else 0
-                )
                 share = self._dependence.on_conversation(turn.form, related, asked, agreement, lead)
-                level = blend(outcome.level, earlier.level, share)
-                follows = share > 0.5
-                vague = outcome.level < _CLEAR_LEVEL
-                outcome = Outcome(level, earlier.intent if follows and vague else outcome.intent)
-                # A run of follow-ups must not wear its subject down.
-                subject = Outcome(max(level, earlier.level), outcome.intent) if follows else outcome
+                inherits = share > 0.5 and outcome.level < _CLEAR_LEVEL
+                intent = earlier.intent if inherits else outcome.intent
+                outcome = Outcome(blend(outcome.level, earlier.level, share), intent)
+                if share > 0.5:  # a run of follow-ups must not wear its subject down
+                    subject = Outcome(max(outcome.level, earlier.level), intent)
             if turn.has_subject:
-                subjects[now] = subject
+                subjects[now] = subject or _given_the_doubt(outcome)
         return outcome
+
+
+def _given_the_doubt(outcome: Outcome) -> Outcome:
+    """Lift a new subject that is near the line, since one near miss would cost every follow-up."""
+    nearness = max(0, 1 - abs(outcome.level + 0.15) / 0.6)
+    return Outcome(outcome.level + 0.3 * nearness, outcome.intent)
 
 
 def _leaned_on(subjects: dict[int, Outcome], related: list[float], first: int) -> Outcome:

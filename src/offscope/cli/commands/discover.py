@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_json
-from offscope.files import refuse_overwriting
 from offscope.progress import show_progress
 
 _SHOWN = 15
@@ -32,10 +31,11 @@ def discover(
     from offscope import discovery
     from offscope.data.write import check_writable, write_rows
     from offscope.detector import Detector
+    from offscope.reports import check_report_path, write_discovery_report
 
     check_writable(output)
     if report:
-        refuse_overwriting(report, [model, logs])
+        check_report_path(report, [model, logs])
     with show_progress():
         found = discovery.discover(Detector.load(model), logs)
     numbered = (output.with_stem(f"{output.stem}-{number}") for number in count(2))
@@ -43,8 +43,6 @@ def discover(
     written = next(path for path in numbered if not path.exists()) if output.exists() else output
     write_rows(written, found.to_label, columns=discovery.LABEL_COLUMNS)
     if report:
-        from offscope.reports import write_discovery_report
-
         write_discovery_report(found, report)
     if as_json:
         say_json({**asdict(found), "to_label": str(written)})
