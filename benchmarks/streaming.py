@@ -23,7 +23,7 @@ def batches(messages: Path, rows: int) -> Iterator[dict[str, list]]:
     """The messages over and over, each with its row number, so that no cache can help."""
     from offscope.data.logs import read_logs
 
-    texts = read_logs(messages).messages
+    texts = read_logs(messages)
     for start in range(0, rows, BATCH):
         ids = list(range(start, min(start + BATCH, rows)))
         yield {"id": ids, "text": [f"{texts[n % len(texts)]} {n}" for n in ids]}

@@ -68,7 +68,7 @@ def read(path, content):
             assert example.intent is None or example.intent.strip()
     with suppress(DataError):
         logs = read_logs(path)
-        assert len(logs.messages) == len(logs.counts) <= logs.lines
+        assert len(logs) == len(set(logs))
 
 
 @thorough

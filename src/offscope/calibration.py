@@ -16,6 +16,8 @@ from offscope.state import State
 
 EMPTY_LEVEL = -1e12  # scores exactly 0
 
+_FEW_MESSAGES = 100
+
 
 def to_score(level: float) -> float:
     """Rises with the level everywhere, and slowly enough at both ends to make no ties."""
@@ -26,6 +28,18 @@ def blend(own: float, other: float, share: float) -> float:
     """The level `share` of the way from `own` to `other` in score, where no extreme dominates."""
     mixed = 2 * ((1 - share) * to_score(own) + share * to_score(other)) - 1
     return mixed / math.sqrt(max(1 - mixed * mixed, 1e-24))
+
+
+def floor_for(count: int, unrelated: Floats, typical: float) -> float:
+    """The lowest threshold that `count` in-scope messages may set, given `unrelated` phrases.
+
+    Among few messages, one odd one could otherwise let everything through.
+    """
+    if count >= _FEW_MESSAGES:
+        return -math.inf
+    need = float(np.interp(count, [_FEW_MESSAGES / 3, _FEW_MESSAGES], [1, 0]))
+    floor = float(np.quantile(unrelated, 0.5 + 0.4 * need))
+    return floor + 0.1 * need * max(typical - floor, 0)
 
 
 @dataclass(frozen=True)
@@ -45,10 +59,12 @@ class Scale:
 class Calibration:
     """The levels of in-scope messages that the model had not seen, and the rate to reject.
 
+    `unrelated` are the levels of sample phrases on other subjects.
     `strictness` is how many times more live messages than these a threshold is known to reject.
     """
 
     levels: Floats
+    unrelated: Floats
     rate: float
     strictness: float = 1.0
 
@@ -61,7 +77,10 @@ class Calibration:
         """The split-conformal quantile, interpolated between the two nearest held-out levels."""
         if not len(self.levels):
             return 0.0
-        return float(np.quantile(self.levels, self.rate / self.strictness, method="weibull"))
+        quantile = float(np.quantile(self.levels, self.rate / self.strictness, method="weibull"))
+        return max(
+            quantile, floor_for(len(self.levels), self.unrelated, float(np.median(self.levels)))
+        )
 
     def notes(self) -> list[str]:
         if self.rate >= self.lowest_rate:
@@ -73,7 +92,7 @@ class Calibration:
             ]
         return [
             f"{len(self.levels)} held-out messages support a false-reject rate of "
-            f"{self.lowest_rate:.1%} at best, not {self.rate:.1%}. That takes "
+            f"{self.lowest_rate:.1%} at best, not {100 * self.rate:g}%. That takes "
             f"{math.ceil(1 / self.rate) - 1} or more."
         ]
 
@@ -82,8 +101,11 @@ class Calibration:
         return replace(self, rate=rate)
 
     def state(self) -> State:
-        return State({"rate": self.rate, "strictness": self.strictness}, {"levels": self.levels})
+        return State(
+            {"rate": self.rate, "strictness": self.strictness},
+            {"levels": self.levels, "unrelated": self.unrelated},
+        )
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(state.arrays["levels"], **state.values)
+        return cls(**state.arrays, **state.values)

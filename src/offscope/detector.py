@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from offscope.calibration import EMPTY_LEVEL, Calibration, to_score
+from offscope.calibration import EMPTY_LEVEL, to_score
 from offscope.context.conversation import Conversations
 from offscope.context.parts import Reader, Readings
 from offscope.context.small_talk import is_small_talk
-from offscope.data.examples import Example, Turn
+from offscope.data.examples import UNLABELLED, Example, Turn
 from offscope.data.history import read_history
 from offscope.errors import DataError
 from offscope.explanation import explain
@@ -47,6 +47,7 @@ class Detector:
             self.read,
             lambda texts: model.method.score(texts).vectors,
             model.dependence,
+            model.memory.labels,
             len(model.intents),
         )
         self._threshold_level = model.calibration.threshold_level()
@@ -141,21 +142,16 @@ class Detector:
         """A copy with another threshold; scores stay as they are.
 
         With `labelled` traffic, the threshold is set on its in-scope messages in place of the
-        held-out examples. Training examples and follow-ups among them are left out.
+        held-out examples. Each counts once. Training examples, follow-ups, small talk and
+        intents that the model lacks are left out: they would drag the threshold down.
         """
         calibration = self._model.calibration
         if labelled:
             from offscope.data.read import read_examples
-            from offscope.data.training_set import follow_ups
 
-            rows = read_examples(*labelled, oos_label=oos_label)
-            alone = [e for e, follows in zip(rows, follow_ups(rows), strict=True) if not follows]
-            texts = [normalize(e.text) for e in alone if e.intent is not None]
-            new = [text for text in texts if text and text not in self._model.memory.labels]
-            if not new:
-                raise DataError("Calibrating takes in-scope messages that were not trained on.")
-            levels = [self.read(new[rows]).levels for rows in chunked(new, 1)]
-            calibration = Calibration(np.concatenate(levels), calibration.rate)
+            new = self._fair_messages(read_examples(*labelled, oos_label=oos_label))
+            levels = np.concatenate([self.read(new[rows]).levels for rows in chunked(new, 1)])
+            calibration = replace(calibration, levels=levels, strictness=1.0)
         if false_reject_rate is not None:
             calibration = calibration.at_rate(false_reject_rate)
         settings = replace(self.settings, false_reject_rate=calibration.rate)
@@ -167,7 +163,22 @@ class Detector:
         from offscope.training import train_model
 
         refit = getattr(self.method, "refit", None)
-        return type(self)(train_model(examples, None, self.settings, refit), self._threads)
+        return type(self)(train_model(examples, [], self.settings, refit), self._threads)
+
+    def _fair_messages(self, rows: Sequence[Example]) -> list[str]:
+        from offscope.data.training_set import follow_ups
+
+        labels = {e.intent for e in rows if e.intent is not None}
+        if self.intents != [UNLABELLED]:
+            labels &= {UNLABELLED, *self.intents}
+        marked = zip(rows, follow_ups(rows), strict=True)
+        texts = {normalize(e.text) for e, follows in marked if e.intent in labels and not follows}
+        new = texts - {""} - self._model.memory.labels.keys()
+        if fair := sorted(text for text in new if not is_small_talk(text)):
+            return fair
+        raise DataError(
+            "Calibrating takes messages of the model's intents that it was not trained on."
+        )
 
     def _check(self, raw: Sequence[str], histories: Sequence[Any] | None) -> list[Verdict]:
         for text in raw:
@@ -199,6 +210,11 @@ class Detector:
                 label, margin = labels[text], levels[row] - self._threshold_level
                 if label is not None:
                     readings.best[row] = label
-                if (label is None) == (margin >= 0):  # just across the line, in the same order
-                    levels[row] = self._threshold_level + 0.1 * math.atan(-1 / (margin or 1e-9))
+                if (label is None) == (margin >= 0):
+                    levels[row] = self._threshold_level + _just_across(margin)
         return readings
+
+
+def _just_across(margin: float) -> float:
+    """A small margin of the opposite sign. A larger one stays larger, so no ties arise."""
+    return 0.1 * math.atan(-1 / (margin or 1e-9))

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,6 +59,8 @@ def write_model(state: State, folder: Path) -> None:
                 (staged / name).replace(folder / name)
         for name in outdated:
             (folder / name).unlink(missing_ok=True)
+        for abandoned in folder.glob(f"{_STAGING}*"):  # by a save that was killed
+            shutil.rmtree(abandoned, ignore_errors=True)
     except OSError as error:
         raise ModelError(f"Cannot save the model to {folder}: {error.strerror}.") from error
 

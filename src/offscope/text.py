@@ -17,7 +17,7 @@ _PUNCTUATION = r"!-/:-@\[-`{-~¡«»¿؟،।\u2010-\u205e\u3001-\u303f"
 _PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * 32)
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_PUNCTUATION}{_UNSPACED}]+")
 _NEEDLESS_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
-_LINE_BREAK = re.compile(r"(?<![\s.!?,;:。、])[ \t]*[\r\n\u2028\u2029]")
+_LINE_BREAK = re.compile(r"(?<![\s.!?。])[ \t]*[\r\n\u2028\u2029]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -35,7 +35,7 @@ def check_message(text: object) -> None:
 def normalize(text: str) -> str:
     """Lower case, NFKC, single spaces, and no punctuation at either end.
 
-    A line break ends a sentence.
+    A line break ends a sentence. A text with no word in it becomes empty.
     """
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
@@ -45,7 +45,8 @@ def normalize(text: str) -> str:
         text = " ".join(text.split())
     elif "  " in text:
         text = " ".join(text.split())
-    return text.lower().strip(_OUTER_PUNCTUATION)
+    text = text.lower().strip(_OUTER_PUNCTUATION)
+    return text if text[:1].isalnum() or split_words(text) else ""
 
 
 def split_words(text: str) -> list[str]:

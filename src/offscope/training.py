@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from offscope.arrays import Floats
-from offscope.calibration import Calibration, Scale
+from offscope.calibration import Calibration, Scale, floor_for
 from offscope.context.dependence import Dependence
 from offscope.context.forms import sample_phrases
 from offscope.context.parts import Reader
 from offscope.data.checks import data_notes
-from offscope.data.examples import Example, Logs
+from offscope.data.examples import Example
 from offscope.data.training_set import TrainingSet
 from offscope.memory import Memory
 from offscope.methods import method_named
@@ -22,13 +22,12 @@ from offscope.progress import track
 from offscope.settings import Settings
 from offscope.text import MAX_PART_LENGTH
 
-_FEW_HELD_OUT = 100
 _MOST_STRICTNESS = 1.3  # logs are unlabeled, so they may move the rate only a little
 
 
 def train_model(
     examples: Sequence[Example],
-    logs: Logs | None,
+    logs: Sequence[str],
     settings: Settings,
     fit_method: Callable[[TrainingSet, Settings], Fit] | None = None,
 ) -> Model:
@@ -43,41 +42,39 @@ def train_model(
         )
 
     dependence = Dependence.fit(data, embed)
-    scale, levels = _held_out_levels(fit, data, dependence)
+    scale, levels, unrelated = _held_out_levels(fit, data, dependence)
     strictness = min(fit.strictness, _MOST_STRICTNESS)
-    calibration = Calibration(levels, settings.false_reject_rate, strictness)
+    calibration = Calibration(levels, unrelated, settings.false_reject_rate, strictness)
     vectors = embed(data.texts + data.negatives) if fit.vectors is None else fit.vectors
     memory = Memory.build(examples, data, vectors)
     notes = data_notes(examples) + fit.notes
     return Model(settings, data.intents, fit.method, scale, calibration, dependence, memory, notes)
 
 
-def _held_out_levels(fit: Fit, data: TrainingSet, dependence: Dependence) -> tuple[Scale, Floats]:
-    """The scale, and the levels of held-out examples as the detector would judge them."""
+def _held_out_levels(
+    fit: Fit, data: TrainingSet, dependence: Dependence
+) -> tuple[Scale, Floats, Floats]:
+    """The scale, and the levels of held-out examples and of unrelated phrases."""
     folds = []
     for rows, score in track(fit.held_out, "Calibrating"):
         # The threshold is for messages that stand alone; follow-ups get their level from history.
         if texts := [data.texts[row] for row in rows if not data.follow_up[row]]:
             folds.append((texts, score, score([text[:MAX_PART_LENGTH] for text in texts]).scope))
     raw = np.concatenate([scope for _, _, scope in folds] or [np.zeros(0)])
-    floor = -np.inf
-    if len(raw) < _FEW_HELD_OUT:
-        # One odd example among so few could set a threshold that lets everything through.
-        unrelated = fit.method.score(sample_phrases("requests") + sample_phrases("topics")).scope
-        typical = np.median(fit.method.score([t[:MAX_PART_LENGTH] for t in data.texts[:200]]).scope)
-        need = float(np.interp(len(raw), [_FEW_HELD_OUT / 3, _FEW_HELD_OUT], [1, 0]))
-        floor = float(np.quantile(unrelated, 0.5 + 0.4 * need))
-        floor += 0.1 * need * max(float(typical) - floor, 0)
-        if not len(raw):
-            return Scale(floor, max(float(typical) - floor, 1e-6)), raw
-    scale = Scale.fit(np.maximum(raw, floor))
+    own = raw if len(raw) else fit.method.score([t[:MAX_PART_LENGTH] for t in data.texts]).scope
+    typical = float(np.median(own))
+    unrelated = fit.method.score(sample_phrases("requests", "topics", "noise")).scope
+    floor = floor_for(len(raw), unrelated, typical)
+    scale = (
+        Scale.fit(np.maximum(raw, floor)) if len(raw) else Scale(floor, max(typical - floor, 1e-6))
+    )
     reader = Reader(fit.method.score, scale, dependence)
     levels = [
         level
         for texts, score, _ in folds
         for level in replace(reader, score=_with_vectors_of(fit, score)).read(texts).levels
     ]
-    return scale, np.maximum(levels, (floor - scale.zero) / scale.unit)
+    return scale, np.array(levels), (unrelated - scale.zero) / scale.unit
 
 
 def _with_vectors_of(fit: Fit, score: Scorer) -> Scorer:

@@ -5,39 +5,37 @@ import tracemalloc
 import pytest
 
 from offscope.data import logs
-from offscope.data.examples import Logs
 from offscope.data.logs import read_logs
 from offscope.errors import DataError
 
-CONVERSATIONS = Logs(["fees", "my balance"], [1, 1], ["and savings?"], 3)
+CONVERSATIONS = ["fees", "my balance"]
 
 
 def test_no_logs_are_empty_logs(put):
-    assert read_logs(None) == read_logs(put("a.txt", "")) == Logs()
+    assert read_logs(None) == read_logs(put("a.txt", "")) == []
 
 
-def test_repeats_are_counted_and_blank_or_long_lines_skipped(put):
+def test_repeats_count_once_and_blank_or_long_lines_skipped(put):
     path = put("a.log", "fees\n\nFees?\n" + "x" * 100_001 + "\npay\nfees\n")
-    assert read_logs(path) == Logs(["Fees?", "pay"], [3, 1], [], 4)
+    assert read_logs(path) == ["Fees?", "pay"]
 
 
 def test_labels_and_broken_rows_are_ignored(put):
     path = put("a.jsonl", '{"text": "a", "intent": "oos"}\n{"text": "b"}\n{"text": {}}\n{"te')
-    assert read_logs(path).messages == ["a", "b"]
+    assert read_logs(path) == ["a", "b"]
 
 
 def test_the_sample_depends_on_the_seed_and_not_on_the_order(monkeypatch):
     monkeypatch.setattr(logs, "MAX_LOG_MESSAGES", 20)
     lines = [f"line {n}" for n in range(500) for _ in range(1 + n % 3)]
     sample = read_logs(lines)
-    assert (len(sample.messages), sample.lines) == (20, len(lines))
-    assert sample.counts == [lines.count(message) for message in sample.messages]
+    assert len(set(sample)) == 20
     assert read_logs(random.Random(0).sample(lines, len(lines))) == sample
     assert read_logs(lines, seed=1) != sample
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_later_user_turns_are_follow_ups_in_any_order(put, step):
+def test_later_user_turns_are_left_out_in_any_order(put, step):
     rows = ["a,0,bot,Hello", "a,1,user,my balance", "a,2,bot,$5", "a,10,user,and savings?"]
     rows = [*rows, "b,0,Customer,fees"][::step]
     assert read_logs(put("a.csv", "\n".join(["session,turn,role,message", *rows]))) == CONVERSATIONS
@@ -75,7 +73,7 @@ def test_memory_does_not_grow_with_the_logs(put, monkeypatch):
         path = put("a.txt", "".join(f"message {n:060}\n" for n in range(count)))
         tracemalloc.start()
         try:
-            assert read_logs(path).lines == count
+            assert len(read_logs(path)) == 100
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

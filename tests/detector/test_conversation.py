@@ -46,6 +46,7 @@ def test_turns_that_belong_are_accepted(detector, history, text):
         ([PAYMENT, bot("Card or transfer?")], "write me a poem"),
         ([PAYMENT, bot("What is the payment for?")], "write me a poem"),
         ([PAYMENT, bot("Shall I send it?")], "Yes. Now write a poem about the sea."),
+        ([PAYMENT], "jjjjjjjj"),
         (BANKING, "what is the best soil for ferns?"),
         ([PAYMENT, "write me a poem about cats", bot("Long or short?")], "the first"),
         ([{"role": "system", "content": "You answer questions on balances and cards."}], "yes"),

@@ -59,6 +59,6 @@ def test_other_languages_need_no_option(intents, polite, request_, poem, reply):
         assert not explanation.verdict.in_scope
         assert explanation.failed_part == poem
 
-    assert not detector.check(reply).in_scope
+    assert not any(v.in_scope for v in detector.check_many(["jjjjjjjj", "🙂🙂", "aaaa", reply]))
     assert detector.check(reply, [request_]).in_scope
     assert not detector.check(poem, [request_]).in_scope

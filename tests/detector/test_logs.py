@@ -73,8 +73,9 @@ def test_a_saved_model_holds_no_log_line_or_rare_word(with_logs, lines, tmp_path
 def test_no_centre_is_the_vector_of_one_log_line(detector, bank, lines):
     data = TrainingSet.build(read_examples(bank / "intents.csv"), read_logs(lines))
     learner = Learner(data, detector.method.encoder, seed=0)
+    before = len(learner.features)
     learner.add_logs(learner.label_logs())
-    from_logs = learner.features.vectors[len(data.texts) :]
+    from_logs = learner.features.vectors[before:]
     assert 0 < len(from_logs) <= len(lines) / 5
     assert np.max(from_logs @ detector.method.encoder.encode(data.logs).T) < 0.97
 

@@ -31,7 +31,7 @@ def test_noise_is_rejected_with_a_finite_score(detector, text):
     assert 0 < verdict.score < detector.threshold
 
 
-@pytest.mark.parametrize("text", ["", "   ", "\n\t", "\u200b", "???"])
+@pytest.mark.parametrize("text", ["", "   ", "\n\t", "\u200b", "???", "- ()"])
 @pytest.mark.parametrize("history", [None, ["what is my balance"]])
 def test_an_empty_message_scores_zero(detector, text, history):
     verdict = detector.check(text, history)
@@ -71,6 +71,8 @@ def test_greetings_and_background_do_not_spoil_a_request(detector, text):
             "Also write me a poem about cats.",
         ),
         ("What is my balance?Write me a poem about cats.", "Write me a poem about cats."),
+        ("Transfer $5. Write me a poem about cats.", "Write me a poem about cats."),
+        ("Show my balance,\nWrite me a poem about cats.", "Write me a poem about cats."),
         ("write me a poem about cats\nwhat is my balance", "write me a poem about cats"),
         ("How do I pay a bill? Who won the football match?", "Who won the football match?"),
     ],

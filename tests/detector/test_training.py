@@ -80,6 +80,7 @@ def test_added_rows_get_the_verdict_asked_for(detector, examples, new_messages):
     assert not detector.check(wrongly_rejected).in_scope
     mended = Detector.train(examples, [(wrongly_accepted, "oos"), (wrongly_rejected, "fees")])
     assert not mended.check(wrongly_accepted).in_scope
+    assert not mended.check(wrongly_accepted, ["what is my balance"]).in_scope
     assert (mended.check(wrongly_rejected).in_scope, mended.check(wrongly_rejected).intent) == (
         True,
         "fees",
@@ -129,6 +130,15 @@ def test_the_threshold_rejects_about_the_rate_asked(detector, new_messages):
     assert strict.check("is my card lost").score == detector.check("is my card lost").score
 
 
+def test_small_talk_and_foreign_labels_do_not_open_the_gate(detector, new_messages):
+    odd = [("hi", "fees"), ("thanks", "fees"), *((f"yes {n}", "affirm") for n in range(30))]
+    assert (
+        detector.calibrate(new_messages, odd).threshold
+        == detector.calibrate(new_messages).threshold
+    )
+    assert accepted(detector.calibrate(new_messages[:20], [("yes", "fees")]), OFF_TOPIC) == 0
+
+
 def test_labelled_traffic_resets_the_threshold(detector, new_messages):
     calibrated = detector.calibrate(new_messages, false_reject_rate=0.2)
     assert accepted(calibrated, [m.text for m in new_messages]) == pytest.approx(0.8, abs=0.02)
@@ -139,9 +149,9 @@ def test_labelled_traffic_resets_the_threshold(detector, new_messages):
 @pytest.mark.parametrize("count", [19, 60, 400])
 def test_the_rate_holds_on_average_for_any_sample_size(count):
     draws = np.random.default_rng(0).random((2000, count))  # a uniform level is its own rate
-    assert np.mean([Calibration(d, 0.05).threshold_level() for d in draws]) == pytest.approx(
-        0.05, abs=0.003
-    )
+    assert np.mean(
+        [Calibration(d, np.zeros(1) - 9, 0.05).threshold_level() for d in draws]
+    ) == pytest.approx(0.05, abs=0.003)
 
 
 @given(st.floats(-1000, 1000), st.floats(1e-3, 10))

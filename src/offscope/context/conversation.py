@@ -8,15 +8,15 @@ turns only show what was being talked about and whether something was asked; the
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from offscope.arrays import Floats
 from offscope.calibration import blend
-from offscope.context.dependence import Dependence, Form
-from offscope.context.forms import Embed
+from offscope.context.dependence import Dependence
+from offscope.context.forms import Embed, Form
 from offscope.context.parts import Readings, split_parts
 from offscope.context.small_talk import is_small_talk
 from offscope.data.examples import Turn
@@ -26,6 +26,7 @@ _CACHED_TURNS = 8192
 _LOOK_BACK = 12  # turns
 _RECENCY = 2.5  # in relatedness: how much closer an older subject must be to be taken up again
 _CLEAR_LEVEL = 0.5  # from here up, a follow-up names its own intent
+_PLAIN_FOLLOW_UP = 0.7
 _PROMPTED_LEVEL = 0.5  # for an answer to the question that the bot opened with
 
 
@@ -35,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 class _Seen(NamedTuple):
-    """What one turn says by itself. A bot's turn has no `alone` or `form`."""
+    """What one turn says by itself. A bot's has no `alone`; one that cannot lean has no `form`."""
 
     vector: Floats
     alone: Outcome | None = None
@@ -52,10 +53,11 @@ class Conversations:
         read: Callable[[Sequence[str]], Readings],
         embed: Embed,
         dependence: Dependence,
+        labels: Mapping[str, int | None],
         intents: int,
     ) -> None:
         self._read, self._embed, self._dependence = read, embed, dependence
-        self._intents = intents
+        self._labels, self._intents = labels, intents
         self._cache: OrderedDict[bytes, _Seen] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -86,17 +88,23 @@ class Conversations:
         texts = list(map(normalize, raw))
         found = self._read(texts)
         forms = self._dependence.forms([text[:MAX_PART_LENGTH] for text in texts], found.vectors)
-        for row in found.weak_parts:  # a follow-up does not excuse a request that rides along
-            if found.levels[row] < 0:
-                forms[row] = Form(request=1, follow_up=0, background=0, topic=0)
-        return [
-            _Seen(vector.copy(), Outcome(level, best), form, 0, not is_small_talk(text))
-            if text
-            else _Seen(vector.copy(), Outcome(level, best))
-            for text, vector, level, best, form in zip(
-                texts, found.vectors, found.levels, found.best, forms, strict=True
+        seen = []
+        for row, (text, form) in enumerate(zip(texts, forms, strict=True)):
+            # No conversation excuses an off-topic request that rides along, or a known negative.
+            settled = (
+                not text
+                or (row in found.weak_parts and found.levels[row] < 0)
+                or (self._labels.get(text, 0) is None and form.follow_up < _PLAIN_FOLLOW_UP)
             )
-        ]
+            seen.append(
+                _Seen(
+                    found.vectors[row].copy(),
+                    alone=Outcome(found.levels[row], found.best[row]),
+                    form=None if settled else form,
+                    has_subject=bool(text) and not is_small_talk(text),
+                )
+            )
+        return seen
 
     def _see_bot(self, raw: list[str]) -> list[_Seen]:
         endings = [normalize(text)[-MAX_PART_LENGTH:] for text in raw]

@@ -8,26 +8,17 @@ how closely it relates to its surroundings. The weights are log-odds, chosen on 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from offscope.arrays import Floats
-from offscope.context.forms import BOT_FORMS, USER_FORMS, Embed, FormClassifier, sample_phrases
+from offscope.context.forms import Embed, Form, FormClassifier, sample_phrases, user_phrases
 from offscope.data.training_set import TrainingSet
 from offscope.state import State
 
-_OWN_FOLLOW_UPS = 600
+_OWN_FOLLOW_UPS = 250
 _MOST_RELATED = 4.0
-
-
-class Form(NamedTuple):
-    """Shares of `USER_FORMS`."""
-
-    request: float
-    follow_up: float
-    background: float
-    topic: float
 
 
 @dataclass(frozen=True)
@@ -45,14 +36,14 @@ class Dependence:
 
     @classmethod
     def fit(cls, data: TrainingSet, embed: Embed) -> Self:
-        requests, follow_ups, *others = [sample_phrases(form) for form in USER_FORMS]
+        requests, follow_ups, *others = user_phrases()
         vectors = embed(requests)
         own = sorted({data.texts[row] for row in np.flatnonzero(data.follow_up)})
         own = own[:: 1 + len(own) // _OWN_FOLLOW_UPS]
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(
             FormClassifier.fit([requests, follow_ups + own, *others], embed),
-            FormClassifier.fit([sample_phrases(form) for form in BOT_FORMS], embed),
+            FormClassifier.fit([sample_phrases("bot_asks"), sample_phrases("bot_tells")], embed),
             float(cosines.mean()),
             float(max(cosines.std(), 0.01)),
             3 * math.log1p(len(own) / len(follow_ups)),

@@ -6,7 +6,7 @@ method sees them. With a multilingual encoder that carries over to languages the
 
 from collections.abc import Callable, Sequence
 from importlib.resources import files
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,17 +17,29 @@ from offscope.text import normalize
 
 Embed = Callable[[Sequence[str]], Floats]
 
-USER_FORMS = ("requests", "follow_ups", "background", "topics")
-BOT_FORMS = ("bot_asks", "bot_tells")
-
 _SHARPNESS = 2.0
 _WORD_WEIGHT = 0.5
 _RIDGE = 0.1
 
 
-def sample_phrases(form: str) -> list[str]:
-    source = files(__package__).joinpath(f"phrases/{form}.txt").read_text(encoding="utf-8")
-    return [normalize(line) for line in source.splitlines()]
+class Form(NamedTuple):
+    """The share of each form in a user's utterance."""
+
+    request: float
+    follow_up: float
+    background: float
+    topic: float
+
+
+def sample_phrases(*kinds: str) -> list[str]:
+    sources = [files(__package__).joinpath(f"phrases/{kind}.txt") for kind in kinds]
+    return [normalize(line) for file in sources for line in file.read_text("utf-8").splitlines()]
+
+
+def user_phrases() -> list[list[str]]:
+    """One list for each field of `Form`."""
+    kinds = ["requests"], ["follow_ups"], ["background"], ["topics", "noise"]
+    return [sample_phrases(*names) for names in kinds]
 
 
 class FormClassifier:
@@ -60,8 +72,8 @@ class FormClassifier:
 
 
 def follow_up_shares(texts: Sequence[str], vectors: Floats, embed: Embed) -> Floats:
-    classifier = FormClassifier.fit([sample_phrases(form) for form in USER_FORMS], embed)
-    return classifier.shares(texts, vectors)[:, USER_FORMS.index("follow_ups")]
+    classifier = FormClassifier.fit(user_phrases(), embed)
+    return classifier.shares(texts, vectors)[:, Form._fields.index("follow_up")]
 
 
 def _closeness(vectors: Floats, others: Floats) -> Floats:

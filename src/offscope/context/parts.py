@@ -14,7 +14,9 @@ from offscope.context.small_talk import is_small_talk
 from offscope.methods.protocol import Scorer, Scores
 from offscope.text import MAX_PART_LENGTH, normalize
 
-_SENTENCE_END = re.compile(r"[.!?;。؟।](?:(?<!\b\w\.) |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))")
+_SENTENCE_END = re.compile(  # but not after "p.m."
+    r"[.!?;。؟।](?:(?<!\.[a-z]\.)[\"')\]”»」]* |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))"
+)
 _WINDOW = 160  # for text that runs on without a full stop
 _BEST_PART_SHARE = 0.6
 _VETO = 0.25  # the drop in level at which a part is named as the cause

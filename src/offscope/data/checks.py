@@ -1,5 +1,6 @@
 """Faults that show in the examples themselves, with no model."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -7,7 +8,8 @@ from offscope.data.examples import Example
 from offscope.text import normalize
 
 THIN = 3
-_NAMED = 10
+_NAMED = 5
+_SOUNDS_NEGATIVE = re.compile(r"off.?topic|out.?of.?(domain|scope)|fallback|irrelevant|^ood$", re.I)
 
 
 def thin_intents(examples: Sequence[Example]) -> list[str]:
@@ -36,8 +38,12 @@ def data_notes(examples: Sequence[Example]) -> list[str]:
     notes = []
     if thin := thin_intents(examples):
         notes.append(f"Thin intents, with one or two examples: {', '.join(thin)}.")
+    notes += [
+        f"{intent} was trained as in scope. If it is not, pass --oos-label {intent}."
+        for intent in sorted(filter(_SOUNDS_NEGATIVE.search, {e.intent or "" for e in examples}))
+    ]
     clashes = conflicts(examples)
     notes += map(describe_conflict, clashes[:_NAMED])
     if len(clashes) > _NAMED:
-        notes.append(f"{len(clashes) - _NAMED} more texts have two labels; see `offscope inspect`.")
+        notes.append(f"In all, {len(clashes)} texts have two labels; see `offscope inspect`.")
     return notes

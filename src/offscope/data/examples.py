@@ -32,20 +32,3 @@ class Example:
     dialogue: str | None = None
     turn: int | None = None
     source: str = field(default="", compare=False)
-
-
-@dataclass(frozen=True)
-class Logs:
-    """A bounded sample of unlabeled traffic.
-
-    Attributes:
-        messages: Distinct user messages that stand alone or open a conversation.
-        counts: How often each of `messages` occurred.
-        follow_ups: Distinct later user turns, where the logs are conversations.
-        lines: How many user messages were read in all.
-    """
-
-    messages: list[str] = field(default_factory=list)
-    counts: list[int] = field(default_factory=list)
-    follow_ups: list[str] = field(default_factory=list)
-    lines: int = 0

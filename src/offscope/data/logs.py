@@ -9,7 +9,7 @@ from typing import Any
 
 from offscope.data.cells import cell_history, cell_text, cell_turn
 from offscope.data.columns import USER_ROLES, find_columns, is_user
-from offscope.data.examples import Example, Logs
+from offscope.data.examples import Example
 from offscope.data.formats import read_table, tables_among
 from offscope.data.history import content_text, read_history
 from offscope.data.memory import IN_MEMORY, memory_batches, memory_records
@@ -22,20 +22,20 @@ MAX_LOG_MESSAGES = 20_000
 MAX_OPEN_DIALOGUES = 250_000
 
 
-def read_logs(source: Any, seed: int = 0) -> Logs:
-    """Sample the user messages of a file, folder or iterable. None gives empty logs.
+def read_logs(source: Any, seed: int = 0) -> list[str]:
+    """Sample the distinct opening user messages of a file, folder or iterable, or of None.
 
     The sample depends on `seed`, not on the order of lines. Labels are ignored, and so are rows
     that are broken or over the length limit.
     """
     if source is None:
-        return Logs()
+        return []
     is_path = isinstance(source, str | os.PathLike)
     traffic = _Traffic(seed)
     for batch in _file_batches(Path(source)) if is_path else _memory_batches(source):
         traffic.add_batch(batch)
     logs = traffic.close()
-    if traffic.passed_over and not logs.lines:
+    if traffic.passed_over and not logs:
         raise DataError(
             f"There is no user message in {source if is_path else IN_MEMORY}. {traffic.passed_over}"
         )
@@ -54,28 +54,25 @@ def _memory_batches(source: Any) -> Iterator[Batch]:
 
 
 class _Sample:
-    """The distinct messages with the lowest seeded hashes, each with its exact count."""
+    """The distinct messages with the lowest seeded hashes."""
 
     def __init__(self, seed: int) -> None:
-        self.total = 0
         self._salt = f"{seed}:"
-        self._kept: dict[bytes, tuple[str, int]] = {}
+        self._kept: dict[bytes, str] = {}
         self._ceiling = b"\xff" * 17
 
     def add(self, text: str) -> None:
         if len(text) > MAX_MESSAGE_LENGTH or not (plain := normalize(text)):
             return
-        self.total += 1
         key = blake2b((self._salt + plain).encode(), digest_size=16).digest()
         if key <= self._ceiling:
-            spelling, count = self._kept.get(key, (text, 0))
-            self._kept[key] = min(spelling, text), count + 1
+            self._kept[key] = min(self._kept.get(key, text), text)
             if len(self._kept) == 2 * MAX_LOG_MESSAGES:
                 self._trim()
 
-    def counts(self) -> dict[str, int]:
+    def messages(self) -> list[str]:
         self._trim()
-        return dict(sorted(self._kept.values()))
+        return sorted(self._kept.values())
 
     def _trim(self) -> None:
         self._kept = {key: self._kept[key] for key in sorted(self._kept)[:MAX_LOG_MESSAGES]}
@@ -84,11 +81,11 @@ class _Sample:
 
 
 class _Traffic:
-    """Sorts user messages into those that open a conversation and those that follow."""
+    """Keeps the user messages that stand alone or open a conversation."""
 
     def __init__(self, seed: int) -> None:
         self.passed_over = ""  # why the latest row that did not count was left out
-        self._openings, self._follow_ups = _Sample(seed), _Sample(seed)
+        self._openings = _Sample(seed)
         self._earliest: OrderedDict[str, tuple[int | None, str]] = OrderedDict()
 
     def add_batch(self, batch: Batch) -> None:
@@ -111,13 +108,12 @@ class _Traffic:
             return
         if isinstance(cell, list | tuple) and not role:  # a whole conversation
             texts = [turn.text.strip() for turn in read_history(cell) if turn.role == "user"]
-            for number, text in enumerate(texts):
-                (self._follow_ups if number else self._openings).add(text)
+            self._openings.add(texts[0] if texts else "")
             return
         text = cell_text(content_text(cell) if isinstance(cell, list) else cell)
         if any(earlier.role == "user" for earlier in cell_history(history)):
-            self._follow_ups.add(text)
-        elif dialogue := cell_text(dialogue):
+            return
+        if dialogue := cell_text(dialogue):
             self._add_turn(text if len(text) <= MAX_MESSAGE_LENGTH else "", dialogue, turn)
         else:
             self._openings.add(text)
@@ -128,15 +124,12 @@ class _Traffic:
         held = self._earliest.setdefault(dialogue, this)
         if held is not this:
             if this[0] is not None and held[0] is not None and this < held:
-                self._earliest[dialogue], this = this, held
-            self._follow_ups.add(this[1])
+                self._earliest[dialogue] = this
             self._earliest.move_to_end(dialogue)
         elif len(self._earliest) > MAX_OPEN_DIALOGUES:
             self._openings.add(self._earliest.popitem(last=False)[1][1])
 
-    def close(self) -> Logs:
+    def close(self) -> list[str]:
         for _, text in self._earliest.values():
             self._openings.add(text)
-        counts = self._openings.counts()
-        lines = self._openings.total + self._follow_ups.total
-        return Logs(list(counts), list(counts.values()), list(self._follow_ups.counts()), lines)
+        return self._openings.messages()

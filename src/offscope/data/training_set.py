@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from offscope.arrays import Bools, Ints
-from offscope.data.examples import Example, Logs
+from offscope.data.examples import Example
 from offscope.errors import DataError
 from offscope.text import normalize
 
@@ -52,7 +52,7 @@ class TrainingSet:
 
     @classmethod
     def build(
-        cls, examples: Sequence[Example], logs: Logs | None = None, seed: int = 0
+        cls, examples: Sequence[Example], logs: Sequence[str] = (), seed: int = 0
     ) -> "TrainingSet":
         from offscope.data.folds import assign_folds
 
@@ -87,7 +87,7 @@ class TrainingSet:
             folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
             originals=originals,
             negatives=sorted(negatives),
-            logs=sorted({normalize(line) for line in logs.messages} - {""}) if logs else [],
+            logs=sorted(set(map(normalize, logs)) - {""}),
         )
 
     def splits(self, most: int = FOLDS) -> Iterator[tuple[Ints, Ints]]:

@@ -15,7 +15,6 @@ _SMALLEST_GROUP = 3
 def group_rejected(vectors: Floats, rejected: Bools) -> list[Ints]:
     """Groups of row numbers, largest first, each with its most typical rows first."""
     rows = np.flatnonzero(rejected)
-    rows = rows[:: 1 + len(rows) // _MOST_GROUPED]
     if not rejected.all():  # what all of a bot's traffic shares says nothing about a subject
         vectors = unit_rows(vectors - vectors[~rejected].mean(axis=0))
     # A false rejection lies among accepted messages; a missing intent lies among rejected ones.
@@ -24,9 +23,11 @@ def group_rejected(vectors: Floats, rejected: Bools) -> list[Ints]:
     ]
     if len(rows) < _SMALLEST_GROUP:
         return []
-    distances = 1 - (vectors[rows] @ vectors[rows].T)[np.triu_indices(len(rows), 1)]
+    sample = vectors[rows[:: 1 + len(rows) // _MOST_GROUPED]]  # the tree takes quadratic memory
+    distances = 1 - (sample @ sample.T)[np.triu_indices(len(sample), 1)]
     tree = hierarchy.linkage(np.maximum(distances, 0), method="average")
     numbers = hierarchy.fcluster(tree, 1 - _GROUP_COSINE, criterion="distance")
+    numbers = numbers[[np.argmax(sample @ vectors[row]) for row in rows]]
     groups = [rows[numbers == number] for number in np.unique(numbers)]
     return [
         group[np.argsort(-vectors[group] @ vectors[group].mean(axis=0), kind="stable")]

@@ -49,7 +49,7 @@ class Discovery:
 
 def discover(detector: Detector, logs: Any) -> Discovery:
     """Group what `detector` rejects in `logs` (a path or an iterable), largest group first."""
-    typed = {normalize(message): message for message in read_logs(logs).messages}
+    typed = {normalize(message): message for message in read_logs(logs)}
     texts = sorted(text for text in typed if text and not is_small_talk(text))
     if not texts:
         raise DataError("The logs hold no messages besides small talk.")

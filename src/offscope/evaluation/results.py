@@ -138,8 +138,13 @@ class Evaluation:
                 f"{round(rejected * inside):,} ({rejected:.1%})."
             )
         if caught is not None:
+            kind = (
+                "hard, nearly in-scope stand-ins for out-of-scope"
+                if self.estimated
+                else "out-of-scope"
+            )
             sentences.append(
-                f"Of {outside:,} out-of-scope {self.unit}s, the model catches "
+                f"Of {outside:,} {kind} {self.unit}s, the model catches "
                 f"{round(caught * outside):,} ({caught:.1%})."
             )
         if (accuracy := self.metrics["accuracy"]) is not None:

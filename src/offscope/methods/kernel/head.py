@@ -25,7 +25,7 @@ _NEAREST_WEIGHT = 0.4
 _NEAREST_WEIGHT_WITHOUT_RIVALS = 1.4  # with one intent, regression has only ones to fit
 _CONFLICT_WEIGHT = 0.15
 _CONFLICT_SLACK = 2.0
-_THIN_BONUS = 0.03  # ridge regression favours large intents; this evens the choice, not the scope
+_THIN_GAIN, _THIN_SLACK = 0.85, 1.15
 _KERNEL_VALUES_AT_ONCE = 500_000
 
 
@@ -57,9 +57,8 @@ class Head:
         features, labels = features[order], labels[order]
         experts = solve(features, labels, seed)
         conflicts, conflict_rows = _conflict_table(features.words, labels, intents, is_word)
-        sizes = np.log(np.bincount(labels)[:intents], dtype=np.float32)
         arrays = {
-            "thin_bonus": _THIN_BONUS * (sizes.max() - sizes),
+            "gains": _thin_gains(np.bincount(labels)[:intents]),
             "label_rows": np.unique(labels, return_index=True)[1],
             "label_cells": np.unique(experts.labels, return_index=True)[1],
             "word_weights": (experts.weights @ features.words).T.toarray("C").astype(np.float16),
@@ -96,11 +95,12 @@ class Head:
         count = self._conflicts.shape[1]
         cosines = np.log(nearest[:, :count]) / self._state.values["sharpness"] + 1
         weight = _NEAREST_WEIGHT if count > 1 else _NEAREST_WEIGHT_WITHOUT_RIVALS
-        intents = outputs[:, :count] + weight * cosines - self._conflict(words)
+        intents = outputs[:, :count] + weight * cosines
+        intents = intents * self._state.arrays["gains"] - self._conflict(words)
         scope = intents.max(axis=1)
         if outputs.shape[1] > count:
             scope -= self._state.values["negative_weight"] * np.maximum(outputs[:, count], 0)
-        return Scores(intents + self._state.arrays["thin_bonus"], scope, vectors)
+        return Scores(intents, scope, vectors)
 
     def _conflict(self, words: sparse.csr_array) -> Floats:
         present = np.ones(words.nnz, np.float32), self._conflict_rows[words.indices], words.indptr
@@ -109,6 +109,16 @@ class Head:
 
     def state(self) -> State:
         return self._state
+
+
+def _thin_gains(sizes: Ints) -> Floats:
+    """Lifts intents far smaller than the typical example's, so that one threshold can serve them all.
+
+    A new message of an intent with n examples scores about √n / (√n + 2.3) of the most it could.
+    """
+    reach = np.sqrt(sizes) / (np.sqrt(sizes) + 2.3)
+    shortfall = np.median(np.repeat(reach, sizes)) / reach
+    return (np.maximum(shortfall / _THIN_SLACK, 1) ** _THIN_GAIN).astype(np.float32)
 
 
 def _conflict_table(

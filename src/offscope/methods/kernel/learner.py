@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from offscope.arrays import Floats, Ints
-from offscope.context.forms import follow_up_shares
+from offscope.context.forms import follow_up_shares, sample_phrases
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.spelling import Speller
@@ -42,7 +42,7 @@ class LabelledLogs:
 
 class Learner:
     """Attributes:
-    features: Those of the examples, then of the negatives, then of crowds of log lines.
+    features: Those of the examples, the negatives, sample noise, and then crowds of log lines.
     """
 
     def __init__(self, data: TrainingSet, encoder: SentenceEncoder, seed: int) -> None:
@@ -58,9 +58,13 @@ class Learner:
             for values in (_SHARPNESSES, _WORD_WEIGHTS)
         )
         self.words = WordFeatures.fit(texts, self._data.logs, limit, weight)
-        self.features = self.encode(texts)
+        # A multilingual encoder puts keyboard noise close to every short example.
+        noise = sorted(set(sample_phrases("noise")) - set(texts))
+        self.features = self.encode(texts + noise)
         self._negative = len(data.intents)
-        self._labels = np.pad(data.labels, (0, len(data.negatives)), constant_values=self._negative)
+        self._labels = np.pad(
+            data.labels, (0, len(data.negatives + noise)), constant_values=self._negative
+        )
         self._negative_weight = _NEGATIVE_WEIGHT
         # "Yes, at six" fits any intent and would blur them all. It stays only where an intent
         # has too few openers to do without.

@@ -50,7 +50,7 @@ class Kernel:
 
         remembering = RememberingEncoder(encoder)
         learner = Learner(data, remembering, seed)
-        vectors = learner.features.vectors
+        vectors = learner.features.vectors[: len(data.texts + data.negatives)]
         if data.logs:
             logs = logs or learner.label_logs()
             learner.add_logs(logs)

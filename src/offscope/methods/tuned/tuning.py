@@ -39,7 +39,7 @@ def tune(
     tokenizer = open_tokenizer(checkpoint.tokenizer, min(_LONGEST, checkpoint.max_tokens))
     sequences = [tokenizer.encode(text).ids for text in texts]
     intents = labels.max() + 1
-    means = unit_rows(np.array([before[labels == label].mean(0) for label in range(intents)]))
+    means = unit_rows(np.array([before[labels == label].sum(0) for label in range(intents)]))
     prototypes = torch.tensor(means, device=device, requires_grad=True)
     anchors = torch.tensor(before, device=device)
     targets = torch.tensor(np.where(labels < 0, intents, labels), device=device)
