@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.folders import read_rows
-from offscope.data.examples import Example, Logs
+from offscope.data.examples import Example
 from offscope.data.training_set import TrainingSet
 from offscope.files import replacing
 from offscope.methods.gan.vectors import Pretrained, WordVectors, load_pretrained
@@ -44,7 +44,7 @@ def read_corpus(folder: Path, name: str, validation: bool = False) -> Corpus:
         logs += [example.text for example in random.Random(0).sample(examples, missing)]
     return Corpus(
         name,
-        TrainingSet.build(examples, Logs(logs)),
+        TrainingSet.build(examples, logs),
         [normalize(example.text) for example in judged],
         [example.intent is not None for example in judged],
     )

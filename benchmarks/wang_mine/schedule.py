@@ -9,7 +9,7 @@ import torch
 from benchmarks.wang_mine.corpus import SETS, result_path, save_result, word_vectors
 from benchmarks.wang_mine.runs import RUNS, Lab
 
-ABLATIONS = ["no-kl", "entropy", "no-logs", "salad"]
+ABLATIONS = ["no-kl", "entropy", "no-logs"]
 OUR_CHANGES = ["no-focus", "no-focus-no-kl", "no-covariance", "no-strangers", "full-weight"]
 
 
@@ -17,16 +17,14 @@ def plan(sets, runs, seeds=(0,)):
     return [(name, run, seed) for seed in seeds for run in runs for name in sets]
 
 
-TIMED = plan(["clinc150"], ["classifier", "autoencoder", "gan", "reconstruction"])
-SHARED = [
-    *plan(["snips"], ["autoencoder-no-logs"]),
-    *plan(SETS, ["classifier", "autoencoder", "reconstruction"]),
-]
-REST = [
-    *plan(["snips"], ["predecessor"]),
-    *plan(SETS, ["gan", "as-printed", "no-nouns", "no-verbs", "messages", "messages-no-logs"]),
-    *plan(["snips"], ["gan", "classifier", *ABLATIONS], seeds=(0, 1, 2)),
-    *plan(["snips"], OUR_CHANGES),
+TIMED = plan(["clinc150"], ["classifier", "autoencoder", "gan"])
+SHARED = [*plan(["snips"], ["autoencoder-no-logs"]), *plan(SETS, ["classifier", "autoencoder"])]
+REST = [  # roughly by importance, for a run that is cut short
+    *plan(SETS, ["gan", "no-nouns", "no-verbs"]),
+    *plan(["snips"], ["gan", "classifier", "salad"], seeds=(0, 1, 2)),
+    *plan(["snips"], ABLATIONS),
+    *plan(SETS[::-1], ["as-printed", "reconstruction", "messages", "messages-no-logs"]),
+    *plan(["snips"], ["predecessor", *OUR_CHANGES]),
     *plan(SETS, ["gan", "classifier"], seeds=(1, 2)),
 ]
 lab_for = cache(Lab)
@@ -52,7 +50,7 @@ def run_all(folder, jobs):
     threads = max(torch.get_num_threads() // jobs, 1)
     futures = []
     with ProcessPoolExecutor(jobs, get_context("spawn"), start_worker, (threads,)) as pool:
-        # The runs of Table 6 have the machine to themselves.
+        # The pipeline's runs for Table 6 have the machine to themselves.
         for group in (*([job] for job in TIMED), SHARED, REST):
             waiting = [job for job in dict.fromkeys(group) if not result_path(*job).exists()]
             futures += [pool.submit(work, folder, job) for job in waiting]

@@ -1,7 +1,10 @@
-"""Print the tables of docs/wang-mine.md and draw its figures, from the results so far."""
+"""Rewrite the tables and figures of docs/wang-mine.md from the results so far."""
 
 import argparse
+import io
 import json
+import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +32,7 @@ ABLATIONS = {
     "no-strangers": "No random words",
     "full-weight": "λ = 1",
 }
+NOT_RUN = "not run"
 DRAWN = ["classifier", "kl-score", "bert-euclid", "gan"]
 
 
@@ -47,9 +51,9 @@ def print_quality(name, in_scope):
     rows = []
     for run, label in paper.NAMES.items():
         theirs = paper.FIGURES[run][4 * SETS.index(name) :]
-        for ours in seeds(name, run, in_scope)[:1]:
-            pairs = zip(METRICS.items(), theirs, strict=False)
-            rows.append([label, *(f"{ours[key]:.{n}f} ({cell})" for (key, n), cell in pairs)])
+        found = seeds(name, run, in_scope)
+        ours = [f"{found[0][key]:.{n}f}" if found else NOT_RUN for key, n in METRICS.items()]
+        rows.append([label, *(f"{a} ({b})" for a, b in zip(ours, theirs, strict=False))])
     print_table([name, *map(str.upper, METRICS)], rows)
 
 
@@ -61,6 +65,8 @@ def print_seeds(name, runs, in_scope):
             means = [np.mean([metrics[key] for metrics in found]) for key in ("auroc", "fpr95")]
             count = load(name, run).get("negatives", "")
             rows.append([ABLATIONS[run], each, f"{means[0]:.2f}", f"{means[1]:.1f}", count])
+        else:
+            rows.append([ABLATIONS[run], NOT_RUN, "", "", ""])
     print_table([name, "AUROC by seed", "Mean", "Mean FPR95", "Distinct negatives"], rows)
 
 
@@ -76,7 +82,32 @@ def print_costs(name):
             ours += [f"{seconds:.0f} s", f"{result['predict_seconds']:.2f} s"]
             cells = [f"{a} ({b})" for a, b in zip(ours, theirs, strict=True)]
             rows.append([paper.NAMES[run], *cells, result["device"]])
+        else:
+            rows.append([paper.NAMES[run], *(f"{NOT_RUN} ({cell})" for cell in theirs), ""])
     print_table([name, "Parameters", "To predict", "Training", "Prediction", "Device"], rows)
+
+
+def print_kernel():
+    rows = []
+    for name in SETS:
+        results = (load(name, f"kernel-{run}") for run in ("messages-no-logs", "messages"))
+        found = [auroc for result in results for auroc in (result["auroc"] if result else [0, 0])]
+        rows.append([name, *(f"{100 * auroc:.2f}" if auroc else NOT_RUN for auroc in found)])
+    print_table(["AUROC", "No logs", "With generated", "Logs", "With generated"], rows)
+
+
+def print_samples():
+    samples = {name: result["sample"] for name in SETS if (result := load(name, "gan"))}
+    print_table(list(samples), list(zip(*samples.values(), strict=True)))
+
+
+def replace_table(page, title, print_it, *arguments):
+    """Put what `print_it` prints in place of the table under the comment `title`."""
+    with redirect_stdout(io.StringIO()) as table:
+        print_it(*arguments)
+    pattern = rf"(<!-- {title} -->\n\n)(\|.*\n)*\n?"
+    text = re.sub(pattern, lambda match: match[1] + table.getvalue(), page.read_text("utf-8"))
+    page.write_text(text, "utf-8")
 
 
 def draw(name, in_scope, folder):
@@ -86,7 +117,7 @@ def draw(name, in_scope, folder):
 
     curves = Figure(figsize=(8, 3.2), layout="constrained")
     roc, distances = curves.subplots(1, 2)
-    for run, colour in zip([*DRAWN, "as-printed", "no-verbs"], COLOURS, strict=True):
+    for run, colour in zip([*DRAWN, "bert-msp", "no-nouns"], COLOURS, strict=True):
         curve = roc_curve(load(name, run)["scores"], in_scope)
         roc.plot(*curve, color=colour, label=paper.NAMES[run], linewidth=1.2)
     roc.set(xlabel="Out of scope accepted", ylabel="In scope accepted", xlim=(0, 0.6))
@@ -120,7 +151,7 @@ def draw(name, in_scope, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--images", type=Path, default=Path("docs/images"))
+    parser.add_argument("--docs", type=Path, default=Path("docs"))
     options = parser.parse_args()
     truth = {
         name: np.array(
@@ -128,9 +159,12 @@ if __name__ == "__main__":
         )
         for name in SETS
     }
+    page = options.docs / "wang-mine.md"
     for name, in_scope in truth.items():
-        print_quality(name, in_scope)
-        print_seeds(name, ABLATIONS if name == "snips" else ["gan", "classifier"], in_scope)
-    print_costs("clinc150")
-    print_table(SETS, list(zip(*(load(name, "gan")["sample"] for name in SETS), strict=True)))
-    draw("clinc150", truth["clinc150"], options.images)
+        replace_table(page, f"{name} quality", print_quality, name, in_scope)
+        runs = ABLATIONS if name == "snips" else ["gan", "classifier"]
+        replace_table(page, f"{name} seeds", print_seeds, name, runs, in_scope)
+    replace_table(page, "costs", print_costs, "clinc150")
+    replace_table(page, "kernel", print_kernel)
+    replace_table(page, "samples", print_samples)
+    draw("clinc150", truth["clinc150"], options.docs / "images")
