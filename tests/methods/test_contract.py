@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from offscope import Detector
+from offscope.context.forms import sample_phrases
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
 from offscope.methods import METHODS
@@ -32,9 +33,10 @@ print(Detector.load(sys.argv[1]).check("did my water bill go through").score)
 def trained(request, bank):
     examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
     logs = [*(bank / "logs.txt").read_text().splitlines()[:60], "pay zyxwvutsky his bill"]
+    negatives = [(text, "oos") for text in [NEGATIVE, *sample_phrases("requests")[:20]]]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recipe, "RECIPE", SHORT_GAN)
-        return Detector.train(examples, [(NEGATIVE, "oos")], logs=logs, method=request.param)
+        return Detector.train(examples, negatives, logs=logs, method=request.param)
 
 
 @pytest.fixture(scope="module")

@@ -90,6 +90,10 @@ class TrainingSet:
             logs=sorted(set(map(normalize, logs)) - {""}),
         )
 
+    def spare(self, rows: Ints) -> Ints:
+        """Those of `rows` that can be held out together without an intent losing all its rows."""
+        return rows[np.isin(self.labels[rows], np.delete(self.labels, rows))]
+
     def splits(self, most: int = FOLDS) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows to fit on, rows held out), until enough were held out for a threshold.
 

@@ -26,7 +26,7 @@ _WORD_WEIGHTS = 0.25, 0.5, 0.5
 _FEWEST_ROWS = 20
 _YARDSTICK_ROWS = 1500
 _NEGATIVE_WEIGHT = 0.4
-_TRUSTED_NEGATIVE_WEIGHT = 1.2
+_NEGATIVE_WEIGHTS_BY_TRUST = 0.7, 1.2
 
 
 @dataclass(frozen=True)
@@ -125,15 +125,12 @@ class Learner:
         added = [crowds(features, logs.labels == label, self._seed) for label in labels]
         self.features = Features.stack([self.features, *added])
         self._labels = np.concatenate([self._labels, labels.repeat([len(rows) for rows in added])])
-        self._negative_weight += logs.trust * (_TRUSTED_NEGATIVE_WEIGHT - _NEGATIVE_WEIGHT)
+        if self._negative in labels:
+            self._negative_weight = float(np.interp(logs.trust, [0, 1], _NEGATIVE_WEIGHTS_BY_TRUST))
 
     def _yardstick(self, rows: Ints) -> tuple[Ints, Floats]:
         """Examples drawn one by one, as log lines are, and their scores when held out."""
         held = np.random.default_rng(self._seed).permutation(rows)[:_YARDSTICK_ROWS]
         folds = np.array_split(held, min(len(held), -(-10 * len(held) // len(self._data.texts))))
-        scores = []
-        for fold in folds:
-            spare = np.delete(self._data.labels, fold)
-            removable = fold[np.isin(self._data.labels[fold], spare)]  # no intent may vanish
-            scores.append(self.score(self.features[fold], removable).scope)
+        scores = [self.score(self.features[fold], self._data.spare(fold)).scope for fold in folds]
         return held, np.concatenate(scores)

@@ -27,7 +27,7 @@ _EXAMPLES_AT_ONCE = 4000
 _RIDGE = 0.3
 _ROUNDS = 8
 _SIGNIFICANCE = 2.5  # standard deviations; clean logs should yield no negatives
-_FAR_SCORE, _FAR_SHARE = 0.36, 0.04
+_FAR_SCORE, _FAR_SHARE = 0.36, 0.03
 _SHIFTED, _ALIKE = 0.96, 0.99
 _PERHAPS_FOLLOW_UP, _SURELY_FOLLOW_UP, _MANY_FOLLOW_UPS = 0.25, 0.7, 0.15
 
@@ -80,18 +80,19 @@ def sift(
         negative[rows] = found
         levels.append(level)
     trust = _trust(float(np.mean(levels)))
-    positive = ~negative & (ranks > 0.3 * trust) & (scores > np.quantile(held_scores, 0.15))
+    positive = ~negative & (ranks > 0.3 * trust) & (scores > np.quantile(held_scores, 0.25))
     rest = scores[~negative]
     rejected = np.mean(rest < np.quantile(held_scores, 0.05)) if len(rest) else 0
     # "Yes" scores low alone, but it is not out of scope. Where such lines are common, so are
     # less obvious ones.
-    if np.sum(follow_up[negative] > _SURELY_FOLLOW_UP) > _MANY_FOLLOW_UPS * negative.sum():
-        trust = 0.0
+    surely = follow_up > _SURELY_FOLLOW_UP
+    chatty = np.sum(surely & negative) > max(_MANY_FOLLOW_UPS * negative.sum(), 2 * CROWD)
+    trust = 0.0 if chatty else trust
     negative &= follow_up < np.interp(trust, [0, 1], [_PERHAPS_FOLLOW_UP, _SURELY_FOLLOW_UP])
     # Whatever the style, lines this far from every example are out of scope.
     far = scores < min(_FAR_SCORE, np.quantile(held_scores, _FAR_SHARE))
-    if far.mean() > 3 * _FAR_SHARE:
-        negative |= far & (follow_up < _SURELY_FOLLOW_UP)
+    if far.mean() > 3 * _FAR_SHARE and not chatty:
+        negative |= far & ~surely
     return Findings(negative, positive, trust, max(1.0, trust * float(rejected) / 0.05))
 
 

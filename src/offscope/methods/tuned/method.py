@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from offscope.arrays import Ints
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
@@ -10,6 +11,7 @@ from offscope.methods.kernel import Kernel
 from offscope.methods.protocol import Fit
 from offscope.settings import Settings
 
+_FEWEST_INTENTS, _FEWEST_NEGATIVES = 15, 20
 _FEWEST_UNSEEN = 1000
 _MOST_UNSEEN_FOLDS = 2
 
@@ -22,16 +24,24 @@ class Tuned(Kernel):
         from offscope.methods.tuned.tuning import tune
 
         checkpoint = choose_checkpoint(settings.encoder, data.texts)
-        frozen = RememberingEncoder(SentenceEncoder.quantized(checkpoint, data.texts))
-        unseen = np.zeros(0, int)
-        for _, held in data.splits(_MOST_UNSEEN_FOLDS):
-            if len(unseen) < _FEWEST_UNSEEN:
-                unseen = np.concatenate([unseen, held])
-        rows = np.setdiff1d(np.flatnonzero(~data.follow_up), unseen)
+        untuned = SentenceEncoder.quantized(checkpoint, data.texts)
+        frozen = RememberingEncoder(untuned)
+        logs = Learner(data, frozen, settings.seed).label_logs() if data.logs else None
         negative = len(data.intents)
+        mined = int(np.sum(logs.labels == negative)) if logs and logs.trust > 0.5 else 0
+        if len(data.intents) < _FEWEST_INTENTS and len(data.negatives) + mined < _FEWEST_NEGATIVES:
+            fit = cls.fit_on(untuned, data, settings.seed, logs=logs)
+            fit.notes.append(
+                f"The encoder was not tuned, so this model equals kernel. With under "
+                f"{_FEWEST_INTENTS} intents and {_FEWEST_NEGATIVES} negatives, tuning draws near "
+                "misses into the intents. Logs can supply the negatives."
+            )
+            return fit
+
+        unseen = _unseen_rows(data)
+        rows = np.setdiff1d(np.flatnonzero(~data.follow_up), unseen)
         texts = [data.texts[row] for row in rows] + data.negatives
         labels = np.pad(data.labels[rows], (0, len(data.negatives)), constant_values=negative)
-        logs = Learner(data, frozen, settings.seed).label_logs() if data.logs else None
         if logs:
             texts, labels = texts + logs.lines, np.concatenate([labels, logs.labels])
         labels = np.where(labels == negative, -1, labels)
@@ -41,3 +51,11 @@ class Tuned(Kernel):
 
     def refit(self, data: TrainingSet, settings: Settings) -> Fit:
         return self.fit(data, settings)  # this encoder has seen the rows that `data` leaves out
+
+
+def _unseen_rows(data: TrainingSet) -> Ints:
+    unseen = np.zeros(0, int)
+    for _, held in data.splits(_MOST_UNSEEN_FOLDS):
+        if len(unseen) < _FEWEST_UNSEEN:
+            unseen = np.concatenate([unseen, held])
+    return data.spare(unseen)
