@@ -22,7 +22,10 @@ from offscope.methods.gan.vocabulary import END
 NOISE = 0.2
 TEMPERATURE = 0.5
 CRITIC_STEPS = 3
+DECODED = 32  # of each batch
 PENALTY_WEIGHT = 10
+# The schedule of `gan` would cost this design about half an hour of a core.
+SCHEDULE = {"most_autoencoder_epochs": 12, "most_gan_steps": 200, "classifier_epochs": 4}
 
 
 def negative_entropy(logits):
@@ -116,6 +119,8 @@ class Predecessor(Pipeline):
                 fake = adversaries.sample(BATCH).detach()
                 descend(of_critic, adversaries.critic_loss(real, fake))
             fake = adversaries.sample(BATCH)
-            words = self.autoencoder.soft_words(fake, self.decoder_table, self.longest)
-            loss = negative_entropy(self.classifier(words)) - adversaries.realism(fake)
-            descend(of_generator, loss.mean())
+            words = self.autoencoder.soft_words(fake[:DECODED], self.decoder_table, self.longest)
+            loss = (
+                negative_entropy(self.classifier(words)).mean() - adversaries.realism(fake).mean()
+            )
+            descend(of_generator, loss)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from benchmarks.wang_mine.corpus import KL_EDGES, RESULTS, read_corpus, word_vectors
-from benchmarks.wang_mine.predecessor import Predecessor, negative_entropy
+from benchmarks.wang_mine.predecessor import SCHEDULE, Predecessor, negative_entropy
 from offscope.methods.gan.autoencoder import by_length, encode_all
 from offscope.methods.gan.classifier import kl_from_uniform
 from offscope.methods.gan.pipeline import Pipeline
@@ -179,7 +179,7 @@ def salad(lab, seed):
 
 
 def predecessor(lab, seed):
-    pipeline = lab.pipeline(Predecessor, replace(RECIPE, **AS_PRINTED))
+    pipeline = lab.pipeline(Predecessor, replace(RECIPE, **AS_PRINTED, **SCHEDULE))
     started = clock()
     cnn, vocabulary = pipeline.detector(lab.rows), pipeline.vocabulary
 
