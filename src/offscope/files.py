@@ -1,6 +1,7 @@
 """Output that appears only when it is complete, and never in place of an input."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,3 +34,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch = Path(folder, path.name)
         yield scratch
         scratch.replace(path)
+
+
+@contextmanager
+def checkpoints_for(output: Path) -> Iterator[Path]:
+    """Yield the folder where work on `output` keeps its stages; it goes once the work succeeds."""
+    folder = Path(f"{output.resolve()}.offscope-checkpoints")
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,13 +1,15 @@
 import numpy as np
 
 from offscope import Detector
+from offscope.context.forms import sample_phrases
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
 
 
 def test_tuning_moves_the_encoder_and_survives_thin_intents(detector, bank):
     thin = [(f"{verb} my {name} card", name) for name in "abcdefghij" for verb in ("wash", "paint")]
-    tuned = Detector.train(bank / "intents.csv", thin, method="tuned")
+    negatives = [(text, "oos") for text in sample_phrases("requests")[:20]]
+    tuned = Detector.train(bank / "intents.csv", thin, negatives, method="tuned")
     before, after = (d.method.encoder.encode(["where is my card"]) for d in (detector, tuned))
     assert 0.8 < np.vdot(before, after) < 0.995
     metrics = evaluate(tuned, read_examples(bank / "test.csv")).metrics

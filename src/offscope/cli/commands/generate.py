@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +5,7 @@ from typer import Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_notes
-from offscope.files import refuse_overwriting
+from offscope.files import checkpoints_for, refuse_overwriting
 from offscope.progress import show_progress
 from offscope.settings import Settings
 
@@ -30,7 +29,7 @@ def generate(
     """Write made-up out-of-scope messages, which `offscope train` takes as negatives.
 
     The column kl is low for messages that are unlike every intent; they come first.
-    Finished stages are kept in OUT.checkpoints; run the same command to resume.
+    Finished stages are kept beside OUT; run the same command to resume.
     """
     from offscope.data.formats import writer
     from offscope.data.logs import read_logs
@@ -41,15 +40,13 @@ def generate(
 
     writer(output, (".csv", ".jsonl", ".parquet"))  # as plain lines, they would read as in scope
     refuse_overwriting(output, [*data, logs, vectors])
-    checkpoints = Path(f"{output.resolve()}.checkpoints")
-    settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
-    with show_progress():
+    with show_progress(), checkpoints_for(output) as checkpoints:
+        settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
         examples = read_examples(*data, oos_label=oos_label)
         training_set = TrainingSet.build(examples, read_logs(logs, seed), seed)
         messages = generate_messages(training_set, count, settings)
-    rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]
-    write_rows(output, rows, columns=("text", "intent", "kl"))
-    shutil.rmtree(checkpoints, ignore_errors=True)
+        rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]
+        write_rows(output, rows, columns=("text", "intent", "kl"))
 
     say(f"Wrote {len(rows):,} messages to {output}")
     if len(rows) < count:

@@ -1,4 +1,3 @@
-import shutil
 import time
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +6,7 @@ from typer import Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_notes
-from offscope.files import refuse_overwriting
+from offscope.files import checkpoints_for, refuse_overwriting
 from offscope.progress import show_progress
 from offscope.settings import DEFAULT_FALSE_REJECT_RATE
 
@@ -29,16 +28,15 @@ def train(
 ) -> None:
     """Train a model on in-scope examples.
 
-    Long training keeps its finished stages in MODEL.checkpoints; run the same command to resume.
+    gan keeps its finished stages beside MODEL; run the same command to resume.
     """
     from offscope.detector import Detector
     from offscope.storage import check_destination
 
     check_destination(output)
     refuse_overwriting(output, [*data, logs])
-    checkpoints = Path(f"{output.resolve()}.checkpoints")
     started = time.perf_counter()
-    with show_progress():
+    with show_progress(), checkpoints_for(output) as checkpoints:
         detector = Detector.train(
             *data,
             logs=logs,
@@ -50,9 +48,7 @@ def train(
             vectors=vectors,
             checkpoints=checkpoints,
         )
-    detector.save(output)
-    if method == "gan":
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        detector.save(output)
 
     negatives = sum(example.intent is None for example in detector.examples)
     say(

@@ -11,7 +11,7 @@ from offscope.methods.kernel import Kernel
 from offscope.methods.protocol import Fit
 from offscope.settings import Settings
 
-_FEWEST_INTENTS, _FEWEST_NEGATIVES = 15, 20
+_FEWEST_INTENTS, _FEWEST_EXAMPLES, _FEWEST_NEGATIVES = 15, 1500, 20
 _FEWEST_UNSEEN = 1000
 _MOST_UNSEEN_FOLDS = 2
 
@@ -29,12 +29,13 @@ class Tuned(Kernel):
         logs = Learner(data, frozen, settings.seed).label_logs() if data.logs else None
         negative = len(data.intents)
         mined = int(np.sum(logs.labels == negative)) if logs and logs.trust > 0.5 else 0
-        if len(data.intents) < _FEWEST_INTENTS and len(data.negatives) + mined < _FEWEST_NEGATIVES:
+        small = len(data.intents) < _FEWEST_INTENTS or len(data.texts) < _FEWEST_EXAMPLES
+        if small and len(data.negatives) + mined < _FEWEST_NEGATIVES:
             fit = cls.fit_on(untuned, data, settings.seed, logs=logs)
             fit.notes.append(
-                f"The encoder was not tuned, so this model equals kernel. With under "
-                f"{_FEWEST_INTENTS} intents and {_FEWEST_NEGATIVES} negatives, tuning draws near "
-                "misses into the intents. Logs can supply the negatives."
+                "The encoder was not tuned, so this model equals kernel: on so little data, tuning "
+                f"draws near misses into the intents. It takes {_FEWEST_EXAMPLES:,} examples in "
+                f"{_FEWEST_INTENTS} intents, or {_FEWEST_NEGATIVES} negatives, which logs can supply."
             )
             return fit
 
