@@ -112,7 +112,7 @@ class Head:
 
 
 def _thin_gains(sizes: Ints) -> Floats:
-    """Lifts intents far smaller than the typical example's, so that one threshold can serve them all.
+    """Lifts intents far smaller than the typical example's, so one threshold serves all.
 
     A new message of an intent with n examples scores about √n / (√n + 2.3) of the most it could.
     """

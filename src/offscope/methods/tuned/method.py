@@ -35,7 +35,7 @@ class Tuned(Kernel):
             fit.notes.append(
                 "The encoder was not tuned, so this model equals kernel: on so little data, tuning "
                 f"draws near misses into the intents. It takes {_FEWEST_EXAMPLES:,} examples in "
-                f"{_FEWEST_INTENTS} intents, or {_FEWEST_NEGATIVES} negatives, which logs can supply."
+                f"{_FEWEST_INTENTS} intents, or {_FEWEST_NEGATIVES} negatives; logs can give them."
             )
             return fit
 
