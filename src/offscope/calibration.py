@@ -108,4 +108,4 @@ class Calibration:
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(**state.arrays, **state.values)
+        return cls(state.arrays["levels"], state.arrays["unrelated"], **state.values)

@@ -90,7 +90,7 @@ def sift(
     trust = 0.0 if chatty else trust
     negative &= follow_up < np.interp(trust, [0, 1], [_PERHAPS_FOLLOW_UP, _SURELY_FOLLOW_UP])
     # Whatever the style, lines this far from every example are out of scope.
-    far = scores < min(_FAR_SCORE, np.quantile(held_scores, _FAR_SHARE))
+    far = scores < min(_FAR_SCORE, float(np.quantile(held_scores, _FAR_SHARE)))
     if far.mean() > 3 * _FAR_SHARE and not chatty:
         negative |= far & ~surely
     return Findings(negative, positive, trust, max(1.0, trust * float(rejected) / 0.05))
