@@ -41,7 +41,9 @@ class Detector:
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self._model = model
-        self._threads = threads or available_cores()
+        self._threads = min(
+            threads or available_cores(), getattr(model.method, "most_threads", 1024)
+        )
         self._reader = Reader(model.method.score, model.scale, model.dependence)
         self._conversations = Conversations(
             self.read,

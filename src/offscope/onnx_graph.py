@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -84,9 +85,10 @@ def _runtime() -> ModuleType:
 
 @cache
 def _int8_saturates() -> bool:
-    """Whether int8 products overflow here, as they do on x86 processors without VNNI."""
-    graph = Graph()
-    left, right = graph.input("left", np.uint8, [4, 4]), np.full((4, 4), 127, np.int8)
-    probe = graph.serialize(graph.add("MatMulIntegerToFloat", left, right, 1.0, 1.0))
+    """Whether int8 products overflow here, as they do on x86 processors without VNNI.
+
+    The probe multiplies by a 4 × 4 matrix of 127s. It is a file so that loading needs no `onnx`.
+    """
+    probe = files(__package__).joinpath("int8_probe.onnx").read_bytes()
     session = _runtime().InferenceSession(probe, providers=["CPUExecutionProvider"])
-    return session.run(None, {left: np.full((4, 4), 255, np.uint8)})[0].max() != 4 * 255 * 127
+    return session.run(None, {"left": np.full((4, 4), 255, np.uint8)})[0].max() != 4 * 255 * 127

@@ -1,3 +1,5 @@
+from importlib.resources import files
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +14,7 @@ from offscope.encoders.language import is_english
 from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
+from offscope.onnx_graph import open_session
 from offscope.text import normalize
 
 TEXTS = ["where is my card", "ok", "¿cuál es mi saldo?", "残高を教えて", "pay the gas bill, " * 15]
@@ -60,6 +63,11 @@ def test_a_roberta_folder_matches_in_onnx_and_in_pytorch(tmp_path, pooling):
 def test_a_vector_does_not_depend_on_its_batch(detector, neighbours):
     encode = detector.method.encoder.encode
     assert np.array_equal(encode([TEXTS[0], *neighbours])[0], encode(TEXTS[:1])[0])
+
+
+def test_the_shipped_probe_is_the_product_that_it_claims_to_be():
+    probe = open_session(files("offscope").joinpath("int8_probe.onnx").read_bytes())
+    assert (probe.run(None, {"left": np.full((4, 4), 255, np.uint8)})[0] == 4 * 255 * 127).all()
 
 
 def test_a_folder_without_weights_names_what_it_needs(tmp_path):

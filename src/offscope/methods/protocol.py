@@ -54,7 +54,9 @@ class Fit:
 
 
 class Method(Protocol):
-    """A method may also have `refit(data, settings) -> Fit`, to train again from its own parts."""
+    """A method may also have `refit(data, settings) -> Fit`, to train again from its own parts,
+    and `most_threads`, if more do not speed up `score`.
+    """
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Settings) -> Fit: ...

@@ -17,6 +17,8 @@ _MOST_FOLDS = 4  # each needs a student of its own
 
 
 class Fast:
+    most_threads = 1  # the work is mostly Python, so more threads only wait for each other
+
     def __init__(self, lexicon: Lexicon, rows: Floats, classes: Floats, bias: Floats) -> None:
         self._lexicon, self._classes, self._bias = lexicon, classes, bias
         self._rows = rows.astype(np.float16).astype(np.float32)  # as they are saved
