@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.folders import print_table, read_rows
 from offscope import Detector
 from offscope.data.read import read_examples
+from offscope.data.text import normalize
 from offscope.discovery.grouping import group_rejected
 from offscope.evaluation import evaluate
-from offscope.text import normalize
 
 SHOWN = ("auroc", "false_reject_rate", "mcc")
 

@@ -94,9 +94,9 @@ def encoder(clinc: Path) -> None:
     import numpy as np
 
     from offscope.encoders.checkpoint import ENGLISH, read_checkpoint
+    from offscope.encoders.onnx_graph import Graph, open_session
     from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
-    from offscope.onnx_graph import Graph, open_session
-    from offscope.parallel import available_cores, in_threads
+    from offscope.support.threads import available_cores, in_threads
 
     checkpoint, cores = read_checkpoint(ENGLISH), available_cores()
     texts = [row["text"] for row in read_rows(clinc / "train.jsonl")]

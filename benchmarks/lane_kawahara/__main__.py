@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.lane_kawahara.scenarios import scenarios
 from benchmarks.lane_kawahara.systems import run_kernel, run_topics
 from benchmarks.lane_kawahara.tables import Results, draw_figure, write_up
-from offscope.files import replacing
+from offscope.support.files import replacing
 
 RUNS = {"topics": run_topics, "kernel": run_kernel}
 

@@ -11,9 +11,9 @@ from zlib import crc32
 
 import numpy as np
 
-from offscope.arrays import Floats
 from offscope.errors import OffscopeError, require_extra
-from offscope.files import replacing
+from offscope.support.arrays import Floats
+from offscope.support.files import replacing
 
 RECOGNIZER = "openai/whisper-tiny"
 VOICES = ["kal16", "awb", "rms", "slt"]

@@ -15,12 +15,12 @@ from sklearn.svm import LinearSVC
 from benchmarks.lane_kawahara.scenarios import TURNS, Scenario
 from benchmarks.lane_kawahara.speech import error_rates
 from offscope import Detector
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.evaluation.dialogues import COMBINATIONS, evaluate_dialogues, first_turns
 from offscope.evaluation.metrics import ranking_metrics
+from offscope.methods.settings import Settings
 from offscope.methods.topics import Topics, terms, topic_tree
-from offscope.settings import Settings
-from offscope.text import normalize
 
 DialogueScore = Callable[[list[str]], float]
 

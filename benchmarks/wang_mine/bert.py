@@ -13,7 +13,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.wang_mine.corpus import RESULTS, SETS, Corpus, read_corpus, save_result
-from offscope.files import replacing
+from offscope.support.files import replacing
 
 NAME = "google-bert/bert-base-uncased"
 BATCH = 64

@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.folders import read_rows
 from offscope.data.examples import Example
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
-from offscope.files import replacing
 from offscope.methods.gan.vectors import Pretrained, WordVectors, load_pretrained
 from offscope.methods.gan.words import to_words
-from offscope.settings import Settings
-from offscope.text import normalize
+from offscope.methods.settings import Settings
+from offscope.support.files import replacing
 
 SETS = ["clinc150", "snips", "fb-multi"]
 RESULTS = Path("build/wang_mine")

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.wang_mine.corpus import SETS, read_corpus, result_path, save_result
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.kernel import Kernel
-from offscope.settings import Settings
+from offscope.methods.settings import Settings
 
 
 def auroc(corpus, with_logs, negatives):

@@ -12,12 +12,12 @@ import torch
 
 from benchmarks.wang_mine.corpus import KL_EDGES, RESULTS, read_corpus, word_vectors
 from benchmarks.wang_mine.predecessor import SCHEDULE, Predecessor, negative_entropy
+from offscope.data.text import normalize
 from offscope.methods.gan.autoencoder import by_length, encode_all
 from offscope.methods.gan.classifier import kl_from_uniform
 from offscope.methods.gan.pipeline import Pipeline
 from offscope.methods.gan.recipe import RECIPE
 from offscope.methods.gan.words import join_words, to_words
-from offscope.text import normalize
 
 AS_PRINTED = {"focus": 1.0, "covariance_weight": 0.0, "strangeness": 0, "negative_weight": 1.0}
 

@@ -10,7 +10,7 @@ import torch
 from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

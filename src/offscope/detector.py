@@ -8,20 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from offscope.calibration import EMPTY_LEVEL, to_score
-from offscope.context.conversation import Conversations
-from offscope.context.parts import Reader, Readings
-from offscope.context.small_talk import is_small_talk
 from offscope.data.examples import UNLABELLED, Example, Turn
 from offscope.data.history import read_history
+from offscope.data.text import check_message, normalize
+from offscope.decision.calibration import EMPTY_LEVEL, to_score
+from offscope.decision.explanation import explain
 from offscope.errors import DataError
-from offscope.explanation import explain
-from offscope.files import PathLike
-from offscope.model import Model
-from offscope.parallel import available_cores, chunked, in_threads
-from offscope.settings import DEFAULT_FALSE_REJECT_RATE, Settings
-from offscope.storage import read_model, write_model
-from offscope.text import check_message, normalize
+from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, Settings
+from offscope.reading.conversation import Conversations
+from offscope.reading.parts import Reader, Readings
+from offscope.reading.small_talk import is_small_talk
+from offscope.storage.folder import read_model, write_model
+from offscope.support.files import PathLike
+from offscope.support.threads import available_cores, chunked, in_threads
+from offscope.training.model import Model
 from offscope.verdict import Explanation, Verdict
 
 
@@ -81,7 +81,7 @@ class Detector:
         """
         from offscope.data.logs import read_logs
         from offscope.data.read import read_examples
-        from offscope.training import train_model
+        from offscope.training.pipeline import train_model
 
         settings = Settings(
             method,
@@ -162,7 +162,7 @@ class Detector:
 
     def retrain(self, examples: Sequence[Example]) -> Self:
         """A new detector with this one's method, encoder and settings."""
-        from offscope.training import train_model
+        from offscope.training.pipeline import train_model
 
         refit = getattr(self.method, "refit", None)
         return type(self)(train_model(examples, [], self.settings, refit), self._threads)

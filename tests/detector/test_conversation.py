@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from offscope import Detector
-from offscope.context import conversation
+from offscope.reading import conversation
 
 PAYMENT = "I want to pay a bill"
 BANKING = [

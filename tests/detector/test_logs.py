@@ -4,11 +4,11 @@ import pytest
 from offscope import Detector
 from offscope.data.logs import read_logs
 from offscope.data.read import read_examples
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.discovery import discover
 from offscope.evaluation import evaluate
 from offscope.methods.kernel.learner import Learner
-from offscope.text import normalize
 
 FOLLOW_UPS = ["yes", "no thanks", "San Jose", "the second one", "tomorrow", "ok", "2", "at 5 pm"]
 SECRET = "my card was taken by zyxwvutsky"

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope import Detector, OffscopeError
-from offscope.context.small_talk import is_small_talk
 from offscope.data.read import read_examples
-from offscope.text import normalize
+from offscope.data.text import normalize
+from offscope.reading.small_talk import is_small_talk
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from offscope import Detector, OffscopeError, storage
+from offscope import Detector, OffscopeError
+from offscope.storage import folder as storage
 
 TEXT = "has my new card been posted"
 KILLED_AT_STEP = """

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope import Detector, OffscopeError
-from offscope.calibration import Calibration, to_score
 from offscope.data.read import read_examples
 from offscope.data.training_set import TrainingSet
+from offscope.decision.calibration import Calibration, to_score
 
 OFF_TOPIC = ["how long do I boil an egg", "who won the world cup", "pineapple", "qzvxk plmwr"]
 

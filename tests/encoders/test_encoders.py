@@ -6,16 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope import OffscopeError
-from offscope.clustering import split_by_size
 from offscope.data.read import read_examples
+from offscope.data.text import normalize
 from offscope.encoders.bert_graph import pack
 from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, read_checkpoint
 from offscope.encoders.language import is_english
+from offscope.encoders.onnx_graph import open_session
 from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
-from offscope.onnx_graph import open_session
-from offscope.text import normalize
+from offscope.support.clustering import split_by_size
 
 TEXTS = ["where is my card", "ok", "¿cuál es mi saldo?", "残高を教えて", "pay the gas bill, " * 15]
 
@@ -66,7 +66,7 @@ def test_a_vector_does_not_depend_on_its_batch(detector, neighbours):
 
 
 def test_the_shipped_probe_is_the_product_that_it_claims_to_be():
-    probe = open_session(files("offscope").joinpath("int8_probe.onnx").read_bytes())
+    probe = open_session(files("offscope.encoders").joinpath("int8_probe.onnx").read_bytes())
     assert (probe.run(None, {"left": np.full((4, 4), 255, np.uint8)})[0] == 4 * 255 * 127).all()
 
 

@@ -5,7 +5,7 @@ from offscope.data.training_set import TrainingSet
 from offscope.methods.gan import recipe
 from offscope.methods.gan.pipeline import Pipeline
 from offscope.methods.gan.vectors import load_pretrained
-from offscope.settings import Settings
+from offscope.methods.settings import Settings
 
 SHORT = recipe.Recipe(
     units=48,

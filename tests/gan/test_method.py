@@ -8,11 +8,11 @@ import pytest
 
 from offscope import Detector
 from offscope.data.read import read_examples
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.gan import method
 from offscope.methods.gan.pipeline import Pipeline
-from offscope.text import normalize
 
 STRAYS = [
     "write a poem about cats",

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offscope.data.text import normalize
 from offscope.errors import DataError
 from offscope.methods.gan import vectors
 from offscope.methods.gan.vectors import read_vec
 from offscope.methods.gan.words import Privacy, join_words, to_words
-from offscope.text import normalize
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from offscope import Detector
-from offscope.context.forms import sample_phrases
 from offscope.data.read import read_examples
+from offscope.data.text import MAX_PART_LENGTH, normalize
 from offscope.evaluation import evaluate
 from offscope.methods import METHODS
 from offscope.methods.gan import recipe
-from offscope.text import MAX_PART_LENGTH, normalize
+from offscope.reading.forms import sample_phrases
 
 INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
 NEGATIVE = "what is the balance of power in europe"

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope.data.read import read_examples
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.spelling import Speller
 from offscope.methods.fast.lexicon import Lexicon
-from offscope.text import normalize
 
 WORDS = st.sampled_from(["my", "card", "balanse", "pay", "the", "bill", "what's", "残高"])
 

@@ -2,9 +2,9 @@ import numpy as np
 from scipy import sparse
 
 from offscope import Detector
-from offscope.arrays import unit_rows
 from offscope.methods.kernel import experts
 from offscope.methods.kernel.features import Features
+from offscope.support.arrays import unit_rows
 
 
 def test_block_solves_agree_with_one_exact_solve():

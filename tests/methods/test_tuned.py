@@ -1,9 +1,9 @@
 import numpy as np
 
 from offscope import Detector
-from offscope.context.forms import sample_phrases
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
+from offscope.reading.forms import sample_phrases
 
 
 def test_tuning_moves_the_encoder_and_survives_thin_intents(detector, bank):

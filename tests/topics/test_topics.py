@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from offscope.data.read import read_examples
 from offscope.data.training_set import TrainingSet
+from offscope.methods.settings import Settings
 from offscope.methods.topics import Topics, TopicTree, topic_tree
 from offscope.methods.topics.clustering import Merge
 from offscope.methods.topics.corpus import Corpus
 from offscope.methods.topics.terms import count_terms
 from offscope.methods.topics.verifier import delete_in_turn, descend
-from offscope.settings import Settings
 
 
 def training_set(examples):

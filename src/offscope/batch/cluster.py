@@ -18,7 +18,7 @@ from offscope.data.formats import read_table, tables_among
 from offscope.data.source import File, open_files
 from offscope.detector import Detector
 from offscope.errors import DataError, OffscopeError
-from offscope.files import PathLike
+from offscope.support.files import PathLike
 
 Parcel = dict[str, bytes]
 

@@ -14,8 +14,8 @@ from offscope.data.formats import read_table, reader, tables_among, writer
 from offscope.data.source import File, open_files
 from offscope.data.table import Batch
 from offscope.errors import DataError
-from offscope.files import PathLike, refuse_overwriting, replacing
-from offscope.progress import track
+from offscope.support.files import PathLike, refuse_overwriting, replacing
+from offscope.support.progress import track
 
 if TYPE_CHECKING:
     from offscope.detector import Detector

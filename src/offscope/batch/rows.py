@@ -9,8 +9,8 @@ from offscope.data.cells import cell_history
 from offscope.data.columns import find_columns
 from offscope.data.examples import Turn
 from offscope.data.table import ABSENT, Batch, Columns
+from offscope.data.text import check_message
 from offscope.errors import DataError
-from offscope.text import check_message
 
 if TYPE_CHECKING:
     from offscope.detector import Detector

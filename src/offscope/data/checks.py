@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from offscope.data.examples import Example
-from offscope.text import normalize
+from offscope.data.text import normalize
 
 THIN = 3
 _NAMED = 5

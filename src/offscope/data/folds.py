@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from offscope.arrays import Ints
+from offscope.support.arrays import Ints
 
 _TWIN_SIMILARITY = 0.6
 _MOST_TWINS = 5

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from offscope.data.examples import Turn
+from offscope.data.text import check_message
 from offscope.errors import DataError
-from offscope.text import check_message
 
 MAX_TURNS = 10_000
 

@@ -9,8 +9,8 @@ from offscope.data.cells import cell_history, cell_text, cell_turn, encodable
 from offscope.data.columns import ALIASES, find_columns, is_user
 from offscope.data.examples import UNLABELLED, Example
 from offscope.data.table import Batch
+from offscope.data.text import check_message
 from offscope.errors import DataError
-from offscope.text import check_message
 
 MAX_EXAMPLE_ROWS = 2_000_000
 MAX_EXAMPLE_CHARACTERS = 500_000_000

@@ -12,11 +12,11 @@ from offscope.data.columns import USER_ROLES, find_columns, is_user
 from offscope.data.examples import Example
 from offscope.data.formats import read_table, tables_among
 from offscope.data.history import content_text, read_history
-from offscope.data.memory import IN_MEMORY, memory_batches, memory_records
+from offscope.data.objects import IN_MEMORY, object_batches, object_records
 from offscope.data.source import open_files
 from offscope.data.table import Batch
+from offscope.data.text import MAX_MESSAGE_LENGTH, normalize
 from offscope.errors import DataError
-from offscope.text import MAX_MESSAGE_LENGTH, normalize
 
 MAX_LOG_MESSAGES = 20_000
 MAX_OPEN_DIALOGUES = 250_000
@@ -32,7 +32,7 @@ def read_logs(source: Any, seed: int = 0) -> list[str]:
         return []
     is_path = isinstance(source, str | os.PathLike)
     traffic = _Traffic(seed)
-    for batch in _file_batches(Path(source)) if is_path else _memory_batches(source):
+    for batch in _file_batches(Path(source)) if is_path else _object_batches(source):
         traffic.add_batch(batch)
     logs = traffic.close()
     if traffic.passed_over and not logs:
@@ -48,9 +48,9 @@ def _file_batches(path: Path) -> Iterator[Batch]:
             yield from read_table(file)
 
 
-def _memory_batches(source: Any) -> Iterator[Batch]:
-    rows = memory_records(source)
-    return memory_batches(row.text if isinstance(row, Example) else row for row in rows)
+def _object_batches(source: Any) -> Iterator[Batch]:
+    rows = object_records(source)
+    return object_batches(row.text if isinstance(row, Example) else row for row in rows)
 
 
 class _Sample:

@@ -12,7 +12,7 @@ from offscope.data.examples import Example
 from offscope.data.exports import read_exports
 from offscope.data.formats import read_table, tables_among
 from offscope.data.labelled import table_examples
-from offscope.data.memory import IN_MEMORY, memory_batches, memory_records
+from offscope.data.objects import IN_MEMORY, object_batches, object_records
 from offscope.data.source import File, open_files
 from offscope.errors import DataError
 
@@ -76,6 +76,6 @@ def _alike(files: list[File], path: Path) -> list[File]:
 
 
 def _read_memory(source: Any) -> Iterator[Example]:
-    for ready, group in groupby(memory_records(source), lambda row: isinstance(row, Example)):
+    for ready, group in groupby(object_records(source), lambda row: isinstance(row, Example)):
         rows: Any = group
-        yield from rows if ready else table_examples(memory_batches(rows), PurePath("data")) or ()
+        yield from rows if ready else table_examples(object_batches(rows), PurePath("data")) or ()

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from offscope.arrays import Bools, Ints
 from offscope.data.examples import Example
+from offscope.data.text import normalize
 from offscope.errors import DataError
-from offscope.text import normalize
+from offscope.support.arrays import Bools, Ints
 
 FOLDS = 10
 _ENOUGH_HELD_OUT = 4000  # places a 5% threshold to within about 0.7 points

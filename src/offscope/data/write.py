@@ -7,7 +7,7 @@ from typing import Any
 
 from offscope.data.formats import writer
 from offscope.data.table import ABSENT
-from offscope.files import PathLike, replacing
+from offscope.support.files import PathLike, replacing
 
 WRITABLE = (".csv", ".jsonl", ".parquet", ".txt")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.cluster import hierarchy
 
-from offscope.arrays import Bools, Floats, Ints, unit_rows
+from offscope.support.arrays import Bools, Floats, Ints, unit_rows
 
 _NEIGHBOURS = 10
 _REJECTED_NEIGHBOURS = 0.5

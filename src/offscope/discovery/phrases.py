@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from offscope.text import join_words, split_words
+from offscope.data.text import join_words, split_words
 
 _LISTED = 5
 _LONGEST = 3

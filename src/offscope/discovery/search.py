@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from offscope.calibration import to_score
-from offscope.context.small_talk import is_small_talk
 from offscope.data.logs import read_logs
+from offscope.data.text import normalize
+from offscope.decision.calibration import to_score
 from offscope.detector import Detector
 from offscope.discovery.grouping import group_rejected
 from offscope.discovery.phrases import count_phrases, key_phrases
 from offscope.errors import DataError
-from offscope.parallel import in_chunks
-from offscope.text import normalize
+from offscope.reading.small_talk import is_small_talk
+from offscope.support.threads import in_chunks
 
 LABEL_COLUMNS = ("text", "intent", "suggested_intent", "score", "group")
 

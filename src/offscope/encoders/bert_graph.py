@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from offscope.arrays import Floats, Ints, round_to_int8
 from offscope.encoders.checkpoint import Checkpoint
-from offscope.onnx_graph import Graph, open_session
+from offscope.encoders.onnx_graph import Graph, open_session
+from offscope.support.arrays import Floats, Ints, round_to_int8
 
 _WORD_TABLE = "embeddings.word_embeddings.weight"
 _RANGE_MOVED = 0.85

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from offscope.arrays import Floats
 from offscope.errors import ModelError
+from offscope.support.arrays import Floats
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

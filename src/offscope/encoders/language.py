@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 
+from offscope.data.text import split_words
 from offscope.encoders.checkpoint import (
     ENGLISH,
     MULTILINGUAL,
@@ -11,7 +12,6 @@ from offscope.encoders.checkpoint import (
     download,
     read_checkpoint,
 )
-from offscope.text import split_words
 
 _FOREIGN_TEXTS = 0.2  # English bots have some: brand names, typos
 _KNOWN_LETTERS = 0.55

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from tokenizers import Tokenizer
 
-from offscope.arrays import Floats
 from offscope.encoders.bert_graph import float_graph, int8_graph, pack
 from offscope.encoders.checkpoint import Checkpoint
-from offscope.onnx_graph import open_session
-from offscope.parallel import in_chunks
-from offscope.state import State
+from offscope.encoders.onnx_graph import open_session
+from offscope.support.arrays import Floats
+from offscope.support.state import State
+from offscope.support.threads import in_chunks
 
 _BATCH_TOKENS = 256  # keeps a layer's activations in the processor's cache
 _PROBE_TEXTS = 100

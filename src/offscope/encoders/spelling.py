@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
-from offscope.state import State
+from offscope.support.state import State
 
 _WORD = re.compile(r"\b[a-zà-ÿа-я]{4,24}\b")
 

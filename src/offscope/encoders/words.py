@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from offscope.arrays import Bools
 from offscope.data.examples import CROWD
-from offscope.state import State
-from offscope.text import split_words
+from offscope.data.text import split_words
+from offscope.support.arrays import Bools
+from offscope.support.state import State
 
 _WORD_SHARE, _LETTER_SHARE = 0.72, 0.28
 _LETTERS = "#"  # starts a letter feature; `split_words` keeps it out of words

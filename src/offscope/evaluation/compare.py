@@ -14,7 +14,7 @@ from offscope.errors import DataError, OffscopeError
 from offscope.evaluation.figures import FIGURES, format_figure
 from offscope.evaluation.results import Evaluation, check_rows, judge, summarize
 from offscope.methods import METHODS
-from offscope.progress import track
+from offscope.support.progress import track
 
 _TIMED_ALONE = 200
 _SHOWN = ("auroc", "fpr95", "accuracy", "false_reject_rate", "oos_recall", "mcc")

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offscope.arrays import Floats
-from offscope.calibration import Scale, to_score
 from offscope.data.examples import Example
+from offscope.data.text import MAX_PART_LENGTH, normalize
+from offscope.decision.calibration import Scale, to_score
 from offscope.errors import DataError
 from offscope.evaluation.metrics import equal_error_threshold
 from offscope.evaluation.results import Evaluation, Outcome, check_rows, summarize
 from offscope.methods.protocol import Method
 from offscope.methods.topics import Topics
-from offscope.progress import track
-from offscope.text import MAX_PART_LENGTH, normalize
+from offscope.support.arrays import Floats
+from offscope.support.progress import track
 from offscope.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from offscope.data.training_set import FOLDS, TrainingSet
 from offscope.errors import DataError
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation, Outcome, judge
-from offscope.progress import track
+from offscope.support.progress import track
 
 if TYPE_CHECKING:
     from offscope.detector import Detector

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offscope.arrays import Floats, Ints
 from offscope.errors import DataError
+from offscope.support.arrays import Floats, Ints
 
 
 def roc_curve(scores: ArrayLike, in_scope: ArrayLike) -> tuple[Floats, Floats]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from offscope.data.text import MAX_MESSAGE_LENGTH
 from offscope.evaluation.results import Evaluation, Outcome
-from offscope.text import MAX_MESSAGE_LENGTH
 from offscope.verdict import Neighbour
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from offscope.arrays import Bools, Floats
 from offscope.data.examples import UNLABELLED, Example
+from offscope.data.text import check_message, normalize
 from offscope.errors import DataError
 from offscope.evaluation.figures import FIGURES
 from offscope.evaluation.metrics import class_f1, matthews, ranking_metrics
-from offscope.progress import track
-from offscope.text import check_message, normalize
+from offscope.support.arrays import Bools, Floats
+from offscope.support.progress import track
 from offscope.verdict import Neighbour, Verdict
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
-from offscope.arrays import Floats, Ints
 from offscope.data.training_set import TrainingSet
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Floats, Ints
+from offscope.support.state import State
 
 
 class Scores(NamedTuple):
@@ -64,7 +64,7 @@ class Method(Protocol):
     def score(self, texts: Sequence[str]) -> Scores:
         """Score one or more normalised texts, each on its own. Safe from many threads.
 
-        Texts have at most `offscope.text.MAX_PART_LENGTH` characters, and may be empty.
+        Texts have at most `offscope.data.text.MAX_PART_LENGTH` characters, and may be empty.
         """
 
     def state(self) -> State:

@@ -9,7 +9,7 @@ from offscope.evaluation.figures import FIGURES, format_figure
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation
 from offscope.evaluation.thresholds import threshold_costs
-from offscope.files import PathLike, refuse_overwriting, replacing
+from offscope.support.files import PathLike, refuse_overwriting, replacing
 
 if TYPE_CHECKING:
     from offscope.detector import Detector

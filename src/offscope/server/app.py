@@ -13,6 +13,7 @@ from prometheus_client import generate_latest
 from starlette.types import ASGIApp
 
 from offscope.data.history import read_history
+from offscope.data.text import check_message
 from offscope.errors import DataError
 from offscope.server import schemas
 from offscope.server.batching import Batcher, Message, Result
@@ -21,7 +22,6 @@ from offscope.server.guardrail import Guardrail
 from offscope.server.metrics import Metrics
 from offscope.server.schemas import Block, ExplainedVerdict, Pass
 from offscope.server.settings import MAX_BODY_BYTES, MAX_GUARDRAIL_BODY_BYTES, ServerSettings
-from offscope.text import check_message
 from offscope.verdict import Verdict
 
 if TYPE_CHECKING:

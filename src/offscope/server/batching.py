@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.data.examples import Turn
+from offscope.data.text import MAX_PART_LENGTH
 from offscope.errors import OffscopeError
-from offscope.parallel import available_cores
 from offscope.server.metrics import Metrics
 from offscope.server.settings import ServerSettings
-from offscope.text import MAX_PART_LENGTH
+from offscope.support.threads import available_cores
 from offscope.verdict import Explanation, Verdict
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from offscope.data.history import MAX_TURNS
+from offscope.data.text import MAX_MESSAGE_LENGTH
 from offscope.server.settings import MAX_BATCH_MESSAGES
-from offscope.text import MAX_MESSAGE_LENGTH
 from offscope.verdict import Explanation, Verdict
 
 # `check_message` and `read_history` enforce these two. Pydantic's own length check would

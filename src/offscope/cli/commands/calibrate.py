@@ -6,7 +6,7 @@ from typer import Argument, Option
 from offscope.cli import options
 from offscope.cli.output import say, say_notes
 from offscope.errors import DataError
-from offscope.files import refuse_overwriting
+from offscope.support.files import refuse_overwriting
 
 
 def calibrate(

@@ -6,7 +6,7 @@ from typer import Option
 
 from offscope.cli.options import Data, Encoder, Json, LogFile, OosLabel, Report, Seed, Vectors
 from offscope.cli.output import printable, say, say_json, say_table
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 
 def compare(

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_json
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 _SHOWN = 15
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 from offscope.cli.options import Json, Model, OosLabel, Report
 from offscope.cli.output import EXIT_NO, printable, say, say_json, say_table
 from offscope.errors import DataError
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 if TYPE_CHECKING:
     from offscope.evaluation import Evaluation

@@ -5,9 +5,9 @@ from typer import Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_notes
-from offscope.files import checkpoints_for, refuse_overwriting
-from offscope.progress import show_progress
-from offscope.settings import Settings
+from offscope.methods.settings import Settings
+from offscope.support.files import checkpoints_for, refuse_overwriting
+from offscope.support.progress import show_progress
 
 _MOST_MESSAGES = 1_000_000
 

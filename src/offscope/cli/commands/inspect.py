@@ -5,7 +5,7 @@ from typer import Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_json, say_table
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 _SHOWN = 20
 
@@ -22,7 +22,7 @@ def inspect(
 ) -> None:
     """Show what was read from the files, and what is likely wrong with it."""
     from offscope.data.read import read_examples
-    from offscope.inspection import count_examples, inspect_examples
+    from offscope.evaluation.inspection import count_examples, inspect_examples
 
     examples = read_examples(*data, oos_label=oos_label)
     with show_progress():

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from offscope.cli.options import Model
 from offscope.cli.output import say
-from offscope.progress import show_progress
+from offscope.support.progress import show_progress
 
 
 def score(
@@ -29,7 +29,7 @@ def score(
     """
     from offscope.batch import score_file, score_on_ray
     from offscope.detector import Detector
-    from offscope.files import refuse_overwriting
+    from offscope.support.files import refuse_overwriting
 
     refuse_overwriting(output, [model])
     detector = Detector.load(model)

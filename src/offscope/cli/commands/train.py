@@ -6,9 +6,9 @@ from typer import Option
 
 from offscope.cli import options
 from offscope.cli.output import say, say_notes
-from offscope.files import checkpoints_for, refuse_overwriting
-from offscope.progress import show_progress
-from offscope.settings import DEFAULT_FALSE_REJECT_RATE
+from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE
+from offscope.support.files import checkpoints_for, refuse_overwriting
+from offscope.support.progress import show_progress
 
 
 def train(
@@ -31,7 +31,7 @@ def train(
     gan keeps its finished stages beside MODEL; run the same command to resume.
     """
     from offscope.detector import Detector
-    from offscope.storage import check_destination
+    from offscope.storage.folder import check_destination
 
     check_destination(output)
     refuse_overwriting(output, [*data, logs])

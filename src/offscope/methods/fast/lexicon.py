@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from offscope.data.examples import CROWD
+from offscope.data.text import BOUNDARY, split_all, split_words
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.spelling import Speller
-from offscope.state import State
-from offscope.text import BOUNDARY, split_all, split_words
+from offscope.support.state import State
 
 _UNKNOWN = "?"  # no word can be this
 _BOUNDARY_ROW, _UNKNOWN_ROW = 0, 1

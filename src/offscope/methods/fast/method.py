@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats
 from offscope.data.training_set import TrainingSet
 from offscope.methods.fast.lexicon import Lexicon
 from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Floats
+from offscope.support.state import State
 
 _ENOUGH_HELD_OUT = 2500
 _MOST_FOLDS = 4  # each needs a student of its own

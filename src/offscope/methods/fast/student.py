@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from offscope.arrays import Floats, Ints, unit_rows
-from offscope.progress import track
+from offscope.support.arrays import Floats, Ints, unit_rows
+from offscope.support.progress import track
 
 _WIDTH = 128
 _EPOCHS = 7

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offscope.arrays import Floats, Ints
+from offscope.data.text import MAX_PART_LENGTH
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.methods.fast.lexicon import Lexicon
 from offscope.methods.fast.student import Table, distil
 from offscope.methods.fast.variations import variations
 from offscope.methods.protocol import Scorer
-from offscope.parallel import in_chunks
-from offscope.text import MAX_PART_LENGTH
+from offscope.support.arrays import Floats, Ints
+from offscope.support.threads import in_chunks
 
 _EVERY_NTH_WORD = 4
 _OWN_SHARE = 4  # a small bot's own rows are repeated until they are about one lesson in this many

@@ -22,7 +22,7 @@ from offscope.methods.gan.autoencoder import Autoencoder
 from offscope.methods.gan.classifier import Penalty, TextCnn, kl_from_uniform
 from offscope.methods.gan.recipe import BATCH, Recipe
 from offscope.methods.torch_setup import autocast
-from offscope.progress import track
+from offscope.support.progress import track
 
 _DECODED = 64  # of each batch; decoding is most of a step's cost
 _CHOICES = 8

@@ -14,7 +14,7 @@ from torch.nn import functional
 from offscope.methods.gan.recipe import BATCH, Recipe
 from offscope.methods.gan.vocabulary import END, Sentences
 from offscope.methods.torch_setup import autocast, fast_type
-from offscope.progress import track
+from offscope.support.progress import track
 
 
 class Autoencoder(nn.Module):

@@ -18,7 +18,7 @@ from torch.nn import functional
 from offscope.methods.gan.recipe import BATCH, KERNELS, MAPS, Recipe
 from offscope.methods.gan.vocabulary import Sentences
 from offscope.methods.torch_setup import autocast
-from offscope.progress import track
+from offscope.support.progress import track
 
 Penalty = Callable[[Tensor], Tensor]
 

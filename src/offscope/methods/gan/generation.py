@@ -5,7 +5,7 @@ from typing import NamedTuple
 from offscope.data.training_set import TrainingSet
 from offscope.methods.gan.method import start_pipeline
 from offscope.methods.gan.words import join_words
-from offscope.settings import Settings
+from offscope.methods.settings import Settings
 
 
 class Generated(NamedTuple):

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from offscope.arrays import Floats, unit_rows
 from offscope.data.training_set import TrainingSet
 from offscope.errors import require_extra
 from offscope.methods.gan import recipe
@@ -13,8 +12,9 @@ from offscope.methods.gan.recipe import KERNELS
 from offscope.methods.gan.vectors import WordVectors, load_pretrained
 from offscope.methods.gan.words import to_words
 from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Floats, unit_rows
+from offscope.support.state import State
 
 if TYPE_CHECKING:
     from offscope.methods.gan.pipeline import Pipeline

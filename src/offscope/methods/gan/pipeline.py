@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from offscope.arrays import Floats, Ints
 from offscope.data.training_set import TrainingSet
 from offscope.methods.gan.adversarial import Adversaries, Certainty, train_adversaries
 from offscope.methods.gan.autoencoder import Autoencoder, encode_all, train_autoencoder
@@ -27,7 +26,8 @@ from offscope.methods.gan.vectors import Pretrained
 from offscope.methods.gan.vocabulary import DECODED_WORDS, Sentences, Vocabulary
 from offscope.methods.gan.words import Privacy, Words, to_words
 from offscope.methods.torch_setup import best_device
-from offscope.progress import track
+from offscope.support.arrays import Floats, Ints
+from offscope.support.progress import track
 
 _MOST_LOG_LINES = 20_000
 _KNOWN_NEGATIVE_WEIGHT = 0.5

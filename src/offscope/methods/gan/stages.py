@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from offscope.files import replacing
+from offscope.support.files import replacing
 
 Network = TypeVar("Network", bound=nn.Module)
 

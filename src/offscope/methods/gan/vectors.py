@@ -9,16 +9,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from offscope.arrays import Floats
+from offscope.data.text import normalize
 from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.errors import DataError
 from offscope.methods.gan.words import to_words
-from offscope.progress import track
-from offscope.settings import Settings
-from offscope.state import State
-from offscope.text import normalize
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Floats
+from offscope.support.progress import track
+from offscope.support.state import State
 
 _COMMON_WORDS = 100_000  # .vec files list words by frequency; these stay for unseen messages
 _STRANGERS = 3000

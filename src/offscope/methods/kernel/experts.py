@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from offscope.arrays import Floats, Ints, unit_rows
-from offscope.clustering import split_by_size
 from offscope.methods.kernel.features import Features
-from offscope.progress import track
+from offscope.support.arrays import Floats, Ints, unit_rows
+from offscope.support.clustering import split_by_size
+from offscope.support.progress import track
 
 RIDGE = 0.1
 _CELL_ROWS = 800

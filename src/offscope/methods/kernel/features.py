@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from offscope.arrays import Floats, Ints
+from offscope.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

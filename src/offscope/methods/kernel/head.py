@@ -14,12 +14,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from offscope.arrays import Bools, Floats, Ints, round_to_int8
+from offscope.encoders.onnx_graph import Graph, open_session
 from offscope.methods.kernel.experts import solve
 from offscope.methods.kernel.features import Features
 from offscope.methods.protocol import Scores
-from offscope.onnx_graph import Graph, open_session
-from offscope.state import State
+from offscope.support.arrays import Bools, Floats, Ints, round_to_int8
+from offscope.support.state import State
 
 _NEAREST_WEIGHT = 0.4
 _NEAREST_WEIGHT_WITHOUT_RIVALS = 1.4  # with one intent, regression has only ones to fit

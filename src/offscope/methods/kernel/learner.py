@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from offscope.arrays import Floats, Ints
-from offscope.context.forms import follow_up_shares, sample_phrases
+from offscope.data.text import MAX_PART_LENGTH
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.spelling import Speller
@@ -15,7 +14,8 @@ from offscope.methods.kernel.features import Features
 from offscope.methods.kernel.head import Head
 from offscope.methods.kernel.logs import crowds, sift
 from offscope.methods.protocol import Scores
-from offscope.text import MAX_PART_LENGTH
+from offscope.reading.forms import follow_up_shares, sample_phrases
+from offscope.support.arrays import Floats, Ints
 
 _MOST_WORD_WEIGHTS = 10_000_000  # terms × intents
 _FEWEST_TERMS = 30_000

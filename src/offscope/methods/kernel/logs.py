@@ -16,11 +16,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from offscope.arrays import Bools, Floats, Ints, unit_rows
-from offscope.clustering import split_by_size
 from offscope.data.examples import CROWD
 from offscope.methods.kernel.features import Features
-from offscope.progress import track
+from offscope.support.arrays import Bools, Floats, Ints, unit_rows
+from offscope.support.clustering import split_by_size
+from offscope.support.progress import track
 
 _LINES_AT_ONCE = 3500
 _EXAMPLES_AT_ONCE = 4000

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from offscope.arrays import Ints
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
@@ -12,8 +11,9 @@ from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.head import Head
 from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Ints
+from offscope.support.state import State
 
 if TYPE_CHECKING:
     from offscope.methods.kernel.learner import LabelledLogs

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from offscope.arrays import Floats
 from offscope.methods.topics.svms import Group, Svms
+from offscope.support.arrays import Floats
 
 _THRESHOLD = 0.9  # of the median distance between topics, which shrinks as the data grows
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from offscope.arrays import Floats, Ints
 from offscope.data.training_set import TrainingSet
 from offscope.methods.topics.svms import Group, Svms
 from offscope.methods.topics.terms import Vocabulary
-from offscope.progress import track
+from offscope.support.arrays import Floats, Ints
+from offscope.support.progress import track
 
 _FOLLOW_UP_WEIGHT = 0.1  # "yes, please" says little about its dialogue's topic
 _NEGATIVE_WEIGHT = 10.0

@@ -7,16 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats
 from offscope.data.training_set import TrainingSet
 from offscope.methods.protocol import Fit, HeldOut, Scores
+from offscope.methods.settings import Settings
 from offscope.methods.topics.clustering import TopicTree
 from offscope.methods.topics.corpus import Corpus
 from offscope.methods.topics.svms import Svms
 from offscope.methods.topics.terms import Vocabulary, count_terms
 from offscope.methods.topics.verifier import train_verifier
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.support.arrays import Floats
+from offscope.support.state import State
 
 
 @dataclass(frozen=True)

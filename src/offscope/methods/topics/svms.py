@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, hstack
 from scipy.special import expit
 
-from offscope.arrays import Bools, Floats
-from offscope.state import State
+from offscope.support.arrays import Bools, Floats
+from offscope.support.state import State
 
 Group = tuple[int, ...]  # the topics that one SVM accepts: one, or several for a meta-topic
 

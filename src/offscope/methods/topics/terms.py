@@ -9,9 +9,9 @@ from zlib import crc32
 import numpy as np
 from scipy.sparse import csr_array
 
-from offscope.arrays import Floats, Ints, unit_rows
-from offscope.state import State
-from offscope.text import split_words
+from offscope.data.text import split_words
+from offscope.support.arrays import Floats, Ints, unit_rows
+from offscope.support.state import State
 
 _MOST_TERMS = 300_000
 _SKETCH_SIZE = 384

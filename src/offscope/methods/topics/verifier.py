@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from offscope.arrays import Bools, Floats
 from offscope.methods.topics.corpus import Corpus
 from offscope.methods.topics.svms import Group
+from offscope.support.arrays import Bools, Floats
 
 _ROUNDS = 5  # with more topics than this, a round deletes several
 _MOST_ROWS = 6000  # trained on, and judged, in one round

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from offscope.arrays import Ints
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.errors import require_extra
 from offscope.methods.kernel import Kernel
 from offscope.methods.protocol import Fit
-from offscope.settings import Settings
+from offscope.methods.settings import Settings
+from offscope.support.arrays import Ints
 
 _FEWEST_INTENTS, _FEWEST_EXAMPLES, _FEWEST_NEGATIVES = 15, 1500, 20
 _FEWEST_UNSEEN = 1000

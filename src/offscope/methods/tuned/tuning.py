@@ -13,13 +13,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from offscope.arrays import Floats, Ints, unit_rows
 from offscope.encoders.bert_graph import pack
 from offscope.encoders.checkpoint import Checkpoint
 from offscope.encoders.sentence import open_tokenizer
 from offscope.methods.torch_setup import autocast, best_device
 from offscope.methods.tuned.bert import Bert
-from offscope.progress import track
+from offscope.support.arrays import Floats, Ints, unit_rows
+from offscope.support.progress import track
 
 _SCALE = 16.0
 _NONE_COSINE = 0.5

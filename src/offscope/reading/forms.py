@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from offscope.arrays import Floats
+from offscope.data.text import normalize
 from offscope.encoders.words import WordFeatures
-from offscope.state import State
-from offscope.text import normalize
+from offscope.support.arrays import Floats
+from offscope.support.state import State
 
 Embed = Callable[[Sequence[str]], Floats]
 
@@ -32,13 +32,13 @@ class Form(NamedTuple):
 
 
 def sample_phrases(*kinds: str) -> list[str]:
-    sources = [files(__package__).joinpath(f"phrases/{kind}.txt") for kind in kinds]
+    sources = [files("offscope.data").joinpath(f"phrases/{kind}.txt") for kind in kinds]
     return [normalize(line) for file in sources for line in file.read_text("utf-8").splitlines()]
 
 
 def user_phrases() -> list[list[str]]:
     """One list for each field of `Form`."""
-    kinds = ["requests"], ["follow_ups"], ["background"], ["topics", "noise"]
+    kinds = ["requests"], ["follow_ups"], ["background"], ["nouns", "noise"]
     return [sample_phrases(*names) for names in kinds]
 
 

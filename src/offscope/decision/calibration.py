@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats
-from offscope.settings import check_rate
-from offscope.state import State
+from offscope.methods.settings import check_rate
+from offscope.support.arrays import Floats
+from offscope.support.state import State
 
 EMPTY_LEVEL = -1e12  # scores exactly 0
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from offscope.data.checks import conflicts, describe_conflict, thin_intents
 from offscope.data.examples import Example
+from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
-from offscope.progress import track
-from offscope.text import normalize
+from offscope.support.progress import track
 
 _WRONG_BY = 0.4  # how far another intent's held-out score must beat the label's
 _LOOKS_IN_SCOPE = 0.25  # the share of held-out examples that a suspect negative outscores

@@ -60,7 +60,7 @@ class Graph:
 
 
 def open_session(model: bytes, threads: int = 1) -> "InferenceSession":
-    """One thread by default: `offscope.parallel` spreads whole batches, which scales better."""
+    """One thread by default: `offscope.support.threads` spreads whole batches, which scales better."""
     onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

@@ -18,7 +18,7 @@ import numpy as np
 import safetensors.numpy
 
 from offscope.errors import ModelError
-from offscope.state import State
+from offscope.support.state import State
 
 FORMAT = 1
 MANIFEST = "offscope.json"

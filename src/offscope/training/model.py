@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
-from offscope.calibration import Calibration, Scale
-from offscope.context.dependence import Dependence
-from offscope.memory import Memory
+from offscope.decision.calibration import Calibration, Scale
+from offscope.decision.examples import Memory
 from offscope.methods import method_named
 from offscope.methods.protocol import Method
-from offscope.settings import Settings
-from offscope.state import State
+from offscope.methods.settings import Settings
+from offscope.reading.dependence import Dependence
+from offscope.support.state import State
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offscope.arrays import Floats, Ints
+from offscope.support.arrays import Floats, Ints
 
 
 def split_by_size(vectors: Floats, largest: int, seed: int) -> list[Ints]:

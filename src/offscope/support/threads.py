@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from operator import length_hint
 from typing import TypeVar
 
-from offscope.progress import track
+from offscope.support.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")

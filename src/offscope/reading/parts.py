@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from offscope.arrays import Floats
-from offscope.calibration import Scale, blend
-from offscope.context.dependence import Dependence
-from offscope.context.small_talk import is_small_talk
+from offscope.data.text import MAX_PART_LENGTH, normalize
+from offscope.decision.calibration import Scale, blend
 from offscope.methods.protocol import Scorer, Scores
-from offscope.text import MAX_PART_LENGTH, normalize
+from offscope.reading.dependence import Dependence
+from offscope.reading.small_talk import is_small_talk
+from offscope.support.arrays import Floats
 
 _SENTENCE_END = re.compile(  # but not after "p.m."
     r"[.!?;。؟।](?:(?<!\.[a-z]\.)[\"')\]”»」]* |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))"
@@ -26,7 +26,7 @@ class Readings(NamedTuple):
     """Messages, each judged alone.
 
     Attributes:
-        levels: See `offscope.calibration`.
+        levels: See `offscope.decision.calibration`.
         best: The likeliest intent's index.
         weak_parts: By row, the part that held the level down.
     """

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from offscope.calibration import to_score
-from offscope.context.parts import Readings
-from offscope.model import Model
-from offscope.text import normalize
+from offscope.data.text import normalize
+from offscope.decision.calibration import to_score
+from offscope.reading.parts import Readings
+from offscope.training.model import Model
 from offscope.verdict import Explanation, RankedIntent, Verdict
 
 _LISTED = 3

@@ -12,10 +12,10 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats
-from offscope.context.forms import Embed, Form, FormClassifier, sample_phrases, user_phrases
 from offscope.data.training_set import TrainingSet
-from offscope.state import State
+from offscope.reading.forms import Embed, Form, FormClassifier, sample_phrases, user_phrases
+from offscope.support.arrays import Floats
+from offscope.support.state import State
 
 _OWN_FOLLOW_UPS = 250
 _MOST_RELATED = 4.0

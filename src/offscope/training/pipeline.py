@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from offscope.arrays import Floats
-from offscope.calibration import Calibration, Scale, floor_for
-from offscope.context.dependence import Dependence
-from offscope.context.forms import sample_phrases
-from offscope.context.parts import Reader
 from offscope.data.checks import data_notes
 from offscope.data.examples import Example
+from offscope.data.text import MAX_PART_LENGTH
 from offscope.data.training_set import TrainingSet
-from offscope.memory import Memory
+from offscope.decision.calibration import Calibration, Scale, floor_for
+from offscope.decision.examples import Memory
 from offscope.methods import method_named
 from offscope.methods.protocol import Fit, Scorer, Scores
-from offscope.model import Model
-from offscope.parallel import in_chunks
-from offscope.progress import track
-from offscope.settings import Settings
-from offscope.text import MAX_PART_LENGTH
+from offscope.methods.settings import Settings
+from offscope.reading.dependence import Dependence
+from offscope.reading.forms import sample_phrases
+from offscope.reading.parts import Reader
+from offscope.support.arrays import Floats
+from offscope.support.progress import track
+from offscope.support.threads import in_chunks
+from offscope.training.model import Model
 
 _MOST_STRICTNESS = 1.3  # logs are unlabeled, so they may move the rate only a little
 
@@ -63,7 +63,7 @@ def _held_out_levels(
     raw = np.concatenate([scope for _, _, scope in folds] or [np.zeros(0)])
     own = raw if len(raw) else fit.method.score([t[:MAX_PART_LENGTH] for t in data.texts]).scope
     typical = float(np.median(own))
-    unrelated = fit.method.score(sample_phrases("requests", "topics", "noise")).scope
+    unrelated = fit.method.score(sample_phrases("requests", "nouns", "noise")).scope
     floor = floor_for(len(raw), unrelated, typical)
     scale = (
         Scale.fit(np.maximum(raw, floor)) if len(raw) else Scale(floor, max(typical - floor, 1e-6))

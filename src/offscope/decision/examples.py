@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from offscope.arrays import Floats, round_to_int8, unit_rows
 from offscope.data.examples import Example, Turn
 from offscope.data.training_set import TrainingSet
-from offscope.state import State
+from offscope.support.arrays import Floats, round_to_int8, unit_rows
+from offscope.support.state import State
 from offscope.verdict import Neighbour
 
 

@@ -6,14 +6,14 @@ Gateways let these through, so they are matched against a closed list: nothing c
 import re
 from importlib.resources import files
 
-from offscope.text import normalize, split_words
+from offscope.data.text import normalize, split_words
 
 _MOST_WORDS = 30
 
 
 def _read_phrases() -> tuple[set[str], set[str]]:
     """The phrases that are small talk alone, and those that may stand beside them."""
-    source = files(__package__).joinpath("phrases/small_talk.txt").read_text(encoding="utf-8")
+    source = files("offscope.data").joinpath("phrases/small_talk.txt").read_text(encoding="utf-8")
     alone: set[str] = set()
     beside: set[str] = set()
     for line in source.splitlines()[1:]:

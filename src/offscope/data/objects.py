@@ -12,7 +12,7 @@ from offscope.errors import DataError
 IN_MEMORY = "the data in memory"
 
 
-def memory_records(source: Any) -> Iterable[Any]:
+def object_records(source: Any) -> Iterable[Any]:
     """The rows of an iterable, a mapping, an Arrow table, or a pandas or Polars frame."""
     if isinstance(source, Example):
         return [source]
@@ -35,7 +35,7 @@ def memory_records(source: Any) -> Iterable[Any]:
     return source
 
 
-def memory_batches(records: Iterable[Any]) -> Iterator[Batch]:
+def object_batches(records: Iterable[Any]) -> Iterator[Batch]:
     rows = numbered((row, UNLABELLED) if isinstance(row, str) else row for row in records)
     return require_text(record_batches(rows, IN_MEMORY), IN_MEMORY)
 

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offscope.arrays import Floats
-from offscope.calibration import blend
-from offscope.context.dependence import Dependence
-from offscope.context.forms import Embed, Form
-from offscope.context.parts import Readings, split_parts
-from offscope.context.small_talk import is_small_talk
 from offscope.data.examples import Turn
-from offscope.text import MAX_PART_LENGTH, normalize
+from offscope.data.text import MAX_PART_LENGTH, normalize
+from offscope.decision.calibration import blend
+from offscope.reading.dependence import Dependence
+from offscope.reading.forms import Embed, Form
+from offscope.reading.parts import Readings, split_parts
+from offscope.reading.small_talk import is_small_talk
+from offscope.support.arrays import Floats
 
 _CACHED_TURNS = 8192
 _LOOK_BACK = 12  # turns

@@ -1,0 +1,1 @@
+"""Models on disk: the folder, and the migrations from earlier formats."""
