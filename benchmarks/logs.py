@@ -70,7 +70,7 @@ def first_group(data: Path, name: str) -> list:
     detector = Detector.train(folder / "train.jsonl")
     texts = sorted(set(map(normalize, (folder / "logs.txt").read_text("utf-8").splitlines())))
     rejected = np.array([not verdict.in_scope for verdict in detector.check_many(texts)])
-    group = group_rejected(detector.read(texts).vectors, rejected)[0]
+    group = group_rejected(detector.model.reader.read(texts).vectors, rejected)[0]
     shown = read_examples(folder / "val.jsonl", folder / "test.jsonl")
     labeller = Detector.train([(example.text, example.intent or "hidden") for example in shown])
     hidden = [v.intent == "hidden" for v in labeller.check_many(texts[row] for row in group)]

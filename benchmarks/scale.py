@@ -68,22 +68,22 @@ def sizes(clinc: Path) -> None:
 def shortcuts(clinc: Path) -> None:
     from benchmarks.quality import COLUMNS, figures
     from offscope import Detector
+    from offscope.encoders.checkpoint import read_checkpoint
     from offscope.encoders.sentence import SentenceEncoder
     from offscope.methods.kernel import experts, learner
 
-    def exact_encoder(checkpoint, texts):
-        return SentenceEncoder.exact(checkpoint)
+    def exact_encoder(name):
+        return SentenceEncoder.exact(read_checkpoint(name))
 
     variants = {
         "defaults": patch.dict({}),
-        "float32 encoder": patch.object(SentenceEncoder, "quantized", exact_encoder),
+        "float32 encoder": patch.object(SentenceEncoder, "named", exact_encoder),
         "one exact solve": patch.object(experts, "_NEAR_RIVALS", 10**6),
         "the term limit of 1,000 intents": patch.object(learner, "_MOST_WORD_WEIGHTS", 0),
     }
     rows = []
     for name, variant in variants.items():
-        # Calibration would repeat the exact solve, and AUROC needs no threshold.
-        with variant, patch("offscope.data.training_set._ENOUGH_HELD_OUT", 1):
+        with variant:
             detector = Detector.train(clinc / "train.jsonl")
         rows.append([name, figures(detector, clinc / "test.jsonl")[0]])
     print_table(["clinc150", COLUMNS["auroc"]], rows)
@@ -107,7 +107,7 @@ def encoder(clinc: Path) -> None:
     operations = 2 * tokens * sum(weight.size for weight in layers if weight.ndim == 2)
     encoders = {
         "float32": SentenceEncoder.exact(checkpoint),
-        "int8": SentenceEncoder.quantized(checkpoint, texts),
+        "int8": SentenceEncoder.quantized(checkpoint),
     }
     rows = []
     for name, found in encoders.items():

@@ -25,6 +25,13 @@ def detector():
 
 
 @pytest.fixture(scope="session")
+def with_logs():
+    from offscope import Detector
+
+    return Detector.train(BANK / "intents.csv", logs=BANK / "logs.txt")
+
+
+@pytest.fixture(scope="session")
 def model(detector, tmp_path_factory):
     """The folder of the saved banking detector. Tests must not change it."""
     folder = tmp_path_factory.mktemp("saved") / "bank"

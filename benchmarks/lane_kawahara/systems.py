@@ -19,14 +19,16 @@ from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.evaluation.dialogues import COMBINATIONS, evaluate_dialogues, first_turns
 from offscope.evaluation.metrics import ranking_metrics
+from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
-from offscope.methods.topics import Topics, terms, topic_tree
+from offscope.methods.topics import Topics, terms
+from offscope.training.rows import build_training_set
 
 DialogueScore = Callable[[list[str]], float]
 
 
 def run_topics(scenario: Scenario) -> dict[str, Any]:
-    data = TrainingSet.build(scenario.train)
+    data = build_training_set(scenario.train)
     rates = {name: _rates(scenario, score) for name, score in _topic_systems(scenario, data)}
     if scenario.language == "Japanese" and find_spec("janome"):
         from janome.tokenizer import Tokenizer
@@ -39,7 +41,7 @@ def run_topics(scenario: Scenario) -> dict[str, Any]:
     return {
         "rates": rates,
         "sessions": [labels.count(None), len(labels) - labels.count(None)],
-        "tree": topic_tree(data).draw(),
+        "tree": Topics.intent_tree(data).draw(),
         "recognition": _recognition(scenario),
     }
 
@@ -65,7 +67,7 @@ def _topic_systems(scenario: Scenario, data: TrainingSet) -> Iterator[tuple[str,
 
 
 def _fit(data: TrainingSet, meta_topics: bool) -> Topics:
-    method = Topics.fit(data, Settings(method="topics"), meta_topics).method
+    method = Topics.fit(Materials(data, Settings(method="topics")), meta_topics).method
     assert isinstance(method, Topics)
     return method
 

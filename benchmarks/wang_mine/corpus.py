@@ -14,8 +14,10 @@ from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.methods.gan.vectors import Pretrained, WordVectors, load_pretrained
 from offscope.methods.gan.words import to_words
+from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
 from offscope.support.files import replacing
+from offscope.training.rows import build_training_set
 
 SETS = ["clinc150", "snips", "fb-multi"]
 RESULTS = Path("build/wang_mine")
@@ -44,7 +46,7 @@ def read_corpus(folder: Path, name: str, validation: bool = False) -> Corpus:
         logs += [example.text for example in random.Random(0).sample(examples, missing)]
     return Corpus(
         name,
-        TrainingSet.build(examples, logs),
+        build_training_set(examples, logs),
         [normalize(example.text) for example in judged],
         [example.intent is not None for example in judged],
     )
@@ -60,7 +62,7 @@ def word_vectors(folder: Path, name: str) -> Pretrained:
         paper, tuning = read_corpus(folder, name), read_corpus(folder, name, validation=True)
         texts = (t for c in (paper, tuning) for t in (*c.data.texts, *c.data.logs, *c.texts))
         words = sorted({word for text in texts for word in to_words(text)})
-        vectors, strangers = load_pretrained(paper.data.texts, Settings())
+        vectors, strangers = load_pretrained(Materials(paper.data, Settings()))
         arrays = {"table": vectors(words), "strangers": strangers}
         with replacing(path) as scratch:
             np.savez(scratch, words=words, **{k: v.astype(np.float16) for k, v in arrays.items()})

@@ -2,20 +2,18 @@
 
 import argparse
 import json
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 from benchmarks.wang_mine.corpus import SETS, read_corpus, result_path, save_result
+from offscope import Detector
 from offscope.evaluation.metrics import ranking_metrics
-from offscope.methods.kernel import Kernel
-from offscope.methods.settings import Settings
 
 
 def auroc(corpus, with_logs, negatives):
     copies = set(corpus.data.texts)  # `read_corpus` fills the logs with training rows
     logs = [line for line in corpus.data.logs if with_logs and line not in copies]
-    kernel = Kernel.fit(replace(corpus.data, logs=logs, negatives=negatives), Settings()).method
+    kernel = Detector.train(corpus.data.originals, {"oos": negatives}, logs=logs).method
     return ranking_metrics(kernel.score(corpus.texts).scope, corpus.in_scope)["auroc"]
 
 

@@ -1,27 +1,22 @@
 """The detector: train it, ask it, save it."""
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
-import numpy as np
-
-from offscope.data.examples import UNLABELLED, Example, Turn
+from offscope.data.examples import Example
 from offscope.data.history import read_history
-from offscope.data.text import check_message, normalize
-from offscope.decision.calibration import EMPTY_LEVEL, to_score
+from offscope.data.text import check_message
 from offscope.decision.explanation import explain
 from offscope.errors import DataError
-from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, Settings
-from offscope.reading.conversation import Conversations
-from offscope.reading.parts import Reader, Readings
-from offscope.reading.small_talk import is_small_talk
-from offscope.storage.folder import read_model, write_model
+from offscope.methods.protocol import Method
+from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, DEFAULT_METHOD, Settings
+from offscope.reading.levels import Readings
+from offscope.storage.models import load_model, save_model
 from offscope.support.files import PathLike
 from offscope.support.threads import available_cores, chunked, in_threads
 from offscope.training.model import Model
+from offscope.training.teaching import calibrate_model, retrain_model
 from offscope.verdict import Explanation, Verdict
 
 
@@ -32,38 +27,18 @@ class Detector:
         >>> detector = Detector.train("intents.csv", logs="traffic.txt")
         >>> detector.check("and savings?", history=["what is my checking balance"]).in_scope
         True
-
-    Attributes:
-        threshold: The lowest score that is in scope.
-        false_reject_rate: The share of in-scope messages that the threshold was set to reject.
-        notes: What training found that the owner should know.
     """
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
-        self._model = model
-        self._threads = min(
-            threads or available_cores(), getattr(model.method, "most_threads", 1024)
-        )
-        self._reader = Reader(model.method.score, model.scale, model.dependence)
-        self._conversations = Conversations(
-            self.read,
-            lambda texts: model.method.score(texts).vectors,
-            model.dependence,
-            model.memory.labels,
-            len(model.intents),
-        )
-        self._threshold_level = model.calibration.threshold_level()
-        self.threshold = to_score(self._threshold_level)
-        self.false_reject_rate = model.calibration.rate
-        self.intents, self.method, self.settings = model.intents, model.method, model.settings
-        self.notes = model.notes + model.calibration.notes()
+        self.model = model
+        self._threads = (threads or available_cores()) if model.method.abilities.uses_threads else 1
 
     @classmethod
     def train(
         cls,
         *data: Any,
         logs: Any = None,
-        method: str = "kernel",
+        method: str = DEFAULT_METHOD,
         encoder: PathLike | None = None,
         false_reject_rate: float = DEFAULT_FALSE_REJECT_RATE,
         seed: int = 0,
@@ -97,20 +72,55 @@ class Detector:
     @classmethod
     def load(cls, path: PathLike, threads: int | None = None) -> Self:
         """Open a saved model. `threads` caps the cores that `check_many` uses."""
-        return cls(Model.restore(read_model(Path(path))), threads)
+        return cls(load_model(Path(path)), threads)
 
     def save(self, path: PathLike) -> None:
         """Write a self-contained folder. A model that is there stays whole until this one is."""
-        write_model(self._model.state(), Path(path))
+        save_model(self.model, Path(path))
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that is in scope."""
+        return self.model.decider.threshold
+
+    @threshold.setter
+    def threshold(self, value: float) -> NoReturn:
+        raise AttributeError(_use_calibrate("threshold"))
+
+    @property
+    def false_reject_rate(self) -> float:
+        """The share of in-scope messages that the threshold was set to reject."""
+        return self.model.decider.calibration.rate
+
+    @false_reject_rate.setter
+    def false_reject_rate(self, value: float) -> NoReturn:
+        raise AttributeError(_use_calibrate("false_reject_rate"))
+
+    @property
+    def intents(self) -> list[str]:
+        return list(self.model.decider.intents)
+
+    @property
+    def notes(self) -> list[str]:
+        """What training found that the owner should know."""
+        return self.model.notes + self.model.log_notes + self.model.decider.calibration.notes()
 
     @property
     def examples(self) -> list[Example]:
         """What the detector was trained on, negatives included."""
-        return self._model.memory.examples
+        return list(self.model.examples.all)
+
+    @property
+    def method(self) -> Method:
+        return self.model.method
+
+    @property
+    def settings(self) -> Settings:
+        return self.model.settings
 
     def check(self, text: str, history: Any = None) -> Verdict:
         """Judge one message. `history` is the earlier turns: strings or OpenAI-style messages."""
-        return self._check([text], None if history is None else [history])[0]
+        return self.model.decider.verdicts(self._read_one(text, history))[0]
 
     def check_many(
         self, texts: Iterable[str], histories: Iterable[Any] | None = None
@@ -124,16 +134,15 @@ class Detector:
             raise DataError(f"There are {len(messages)} messages but {len(earlier)} histories.")
 
         def check_rows(rows: slice) -> list[Verdict]:
-            return self._check(messages[rows], earlier[rows] if earlier else None)
+            readings = self._read(messages[rows], earlier[rows] if earlier else None)
+            return self.model.decider.verdicts(readings)
 
         chunks = chunked(messages, self._threads)
         return [v for verdicts in in_threads(check_rows, chunks, self._threads) for v in verdicts]
 
     def explain(self, text: str, history: Any = None) -> Explanation:
         """`check`, with the ranked intents, the nearest examples and what decided."""
-        verdict = self.check(text, history)
-        readings = self.read([normalize(text)])
-        return explain(self._model, self.threshold, text, verdict, readings)
+        return explain(text, self._read_one(text, history), self.model.decider, self.model.examples)
 
     def calibrate(
         self,
@@ -147,76 +156,27 @@ class Detector:
         held-out examples. Each counts once. Training examples, follow-ups, small talk and
         intents that the model lacks are left out: they would drag the threshold down.
         """
-        calibration = self._model.calibration
-        if labelled:
-            from offscope.data.read import read_examples
+        from offscope.data.read import read_examples
 
-            new = self._fair_messages(read_examples(*labelled, oos_label=oos_label))
-            levels = np.concatenate([self.read(new[rows]).levels for rows in chunked(new, 1)])
-            calibration = replace(calibration, levels=levels, strictness=1.0)
-        if false_reject_rate is not None:
-            calibration = calibration.at_rate(false_reject_rate)
-        settings = replace(self.settings, false_reject_rate=calibration.rate)
-        model = replace(self._model, calibration=calibration, settings=settings)
-        return type(self)(model, self._threads)
+        rows = read_examples(*labelled, oos_label=oos_label) if labelled else None
+        return type(self)(calibrate_model(self.model, rows, false_reject_rate), self._threads)
 
     def retrain(self, examples: Sequence[Example]) -> Self:
-        """A new detector with this one's method, encoder and settings."""
-        from offscope.training.pipeline import train_model
+        """A copy that has `examples` for its own, and keeps what logs and calibration taught."""
+        return type(self)(retrain_model(self.model, examples), self._threads)
 
-        refit = getattr(self.method, "refit", None)
-        return type(self)(train_model(examples, [], self.settings, refit), self._threads)
+    def _read_one(self, text: str, history: Any) -> Readings:
+        return self._read([text], None if history is None else [history])
 
-    def _fair_messages(self, rows: Sequence[Example]) -> list[str]:
-        from offscope.data.training_set import follow_ups
-
-        labels = {e.intent for e in rows if e.intent is not None}
-        if self.intents != [UNLABELLED]:
-            labels &= {UNLABELLED, *self.intents}
-        marked = zip(rows, follow_ups(rows), strict=True)
-        texts = {normalize(e.text) for e, follows in marked if e.intent in labels and not follows}
-        new = texts - {""} - self._model.memory.labels.keys()
-        if fair := sorted(text for text in new if not is_small_talk(text)):
-            return fair
-        raise DataError(
-            "Calibrating takes messages of the model's intents that it was not trained on."
-        )
-
-    def _check(self, raw: Sequence[str], histories: Sequence[Any] | None) -> list[Verdict]:
-        for text in raw:
+    def _read(self, texts: Sequence[str], histories: Sequence[Any] | None) -> Readings:
+        for text in texts:
             check_message(text)
-        texts = list(map(normalize, raw))
-        if histories is None:
-            levels, best, *_ = self.read(texts)
-        else:
-            turns = [
-                (*read_history(history), Turn("user", text))
-                for history, text in zip(histories, raw, strict=True)
-            ]
-            outcomes = self._conversations.judge(turns)
-            levels, best = [o.level for o in outcomes], [o.intent for o in outcomes]
-        threshold, intents = self._threshold_level, self.intents
-        return [
-            Verdict(level >= threshold, intents[intent], to_score(level), is_small_talk(text))
-            for text, level, intent in zip(texts, levels, best, strict=True)
-        ]
-
-    def read(self, texts: Sequence[str]) -> Readings:
-        """Judge normalised texts alone. The owner's own examples get the label they were given."""
-        readings = self._reader.read(texts)
-        labels, levels = self._model.memory.labels, readings.levels
-        for row, text in enumerate(texts):
-            if not text:
-                levels[row] = EMPTY_LEVEL
-            elif text in labels:
-                label, margin = labels[text], levels[row] - self._threshold_level
-                if label is not None:
-                    readings.best[row] = label
-                if (label is None) == (margin >= 0):
-                    levels[row] = self._threshold_level + _just_across(margin)
-        return readings
+        turns = None if histories is None else list(map(read_history, histories))
+        return self.model.reader.read(texts, turns)
 
 
-def _just_across(margin: float) -> float:
-    """A small margin of the opposite sign. A larger one stays larger, so no ties arise."""
-    return 0.1 * math.atan(-1 / (margin or 1e-9))
+def _use_calibrate(name: str) -> str:
+    return (
+        f"A detector's {name} cannot be set. `detector.calibrate(false_reject_rate=0.02)` "
+        "gives a copy with another."
+    )

@@ -22,6 +22,13 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(table, "BATCH_ROWS", 2)
 
 
+@pytest.fixture(autouse=True)
+def long_cells():
+    before = csv.field_size_limit(10**6)
+    yield
+    csv.field_size_limit(before)
+
+
 def rows_of(path):
     if path.suffix == ".parquet":
         return read_table(path).to_pylist()

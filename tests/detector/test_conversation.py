@@ -92,7 +92,7 @@ def test_a_full_cache_shared_by_threads_changes_no_verdict(model, monkeypatch):
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda history: detector.check("the first", history), histories))
     assert [v.score for v in found] == pytest.approx([v.score for v in expected], abs=1e-4)
-    assert len(detector._conversations._cache) == 3
+    assert len(detector.model.reader._conversations._cache) == 3
 
 
 def test_a_very_long_history_takes_little_memory(detector):

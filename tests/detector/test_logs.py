@@ -2,13 +2,10 @@ import numpy as np
 import pytest
 
 from offscope import Detector
-from offscope.data.logs import read_logs
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
-from offscope.data.training_set import TrainingSet
 from offscope.discovery import discover
 from offscope.evaluation import evaluate
-from offscope.methods.kernel.learner import Learner
 
 FOLLOW_UPS = ["yes", "no thanks", "San Jose", "the second one", "tomorrow", "ok", "2", "at 5 pm"]
 SECRET = "my card was taken by zyxwvutsky"
@@ -20,17 +17,10 @@ def lines(bank):
 
 
 @pytest.fixture(scope="module")
-def clean_lines(detector, lines):
-    return [t for t, v in zip(lines, detector.check_many(lines), strict=True) if v.score > 0.7]
-
-
-@pytest.fixture(scope="module")
-def with_logs(bank, lines):
-    return Detector.train(bank / "intents.csv", logs=lines + [SECRET] * 50)
-
-
-def metrics(detector, bank):
-    return evaluate(detector, read_examples(bank / "test.csv")).metrics
+def halves(bank):
+    """Labelled messages: half to make logs of, by their labels, and half to judge by."""
+    rows = read_examples(bank / "test.csv")
+    return rows[::2], rows[1::2]
 
 
 def test_logs_teach_what_is_out_of_scope(detector, with_logs):
@@ -43,22 +33,26 @@ def test_logs_teach_what_is_out_of_scope(detector, with_logs):
 
 
 @pytest.mark.parametrize("case", ["clean", "half", "repeated", "style", "follow-ups"])
-def test_awkward_logs_do_no_harm(detector, bank, lines, clean_lines, case):
-    off_topic = sorted(set(lines) - set(clean_lines))
+def test_awkward_logs_do_no_harm(detector, bank, halves, case):
+    for_logs, test = halves
+    clean = [row.text for row in for_logs if row.intent]
+    off_topic = [row.text for row in for_logs if not row.intent]
     logs = {
-        "clean": clean_lines,
-        "half": off_topic + clean_lines[: len(off_topic)],
-        "repeated": clean_lines + ["where is my money"] * 10_000,
-        "style": [f"yo bot {line.replace('you', 'u')} pls lol" for line in clean_lines],
-        "follow-ups": clean_lines + [f"{a} {b}" for a in FOLLOW_UPS for b in ["", *FOLLOW_UPS]],
+        "clean": clean,
+        "half": off_topic + clean[: len(off_topic)],
+        "repeated": clean + ["where is my money"] * 10_000,
+        "style": [f"yo bot {line.replace('you', 'u')} pls lol" for line in clean],
+        "follow-ups": clean + [f"{a} {b}" for a in FOLLOW_UPS for b in ["", *FOLLOW_UPS]],
     }[case]
-    before = metrics(detector, bank)
-    after = metrics(Detector.train(bank / "intents.csv", logs=logs), bank)
+    trained = Detector.train(bank / "intents.csv", logs=logs)
+    assert "distinct new log lines" in trained.notes[0]
+    before, after = (evaluate(found, test).metrics for found in (detector, trained))
     assert after["auroc"] >= before["auroc"] - 0.005
     assert after["false_reject_rate"] <= before["false_reject_rate"] + 0.02
 
 
-def test_a_saved_model_holds_no_log_line_or_rare_word(with_logs, lines, tmp_path):
+def test_a_saved_model_holds_no_log_line_or_rare_word(bank, lines, tmp_path):
+    with_logs = Detector.train(bank / "intents.csv", logs=lines + [SECRET] * 50)
     with_logs.save(tmp_path / "model")
     saved = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir())
     assert b"zyxw" not in saved
@@ -70,14 +64,10 @@ def test_a_saved_model_holds_no_log_line_or_rare_word(with_logs, lines, tmp_path
     assert not [text for text in private if text.encode() in saved]
 
 
-def test_no_centre_is_the_vector_of_one_log_line(detector, bank, lines):
-    data = TrainingSet.build(read_examples(bank / "intents.csv"), read_logs(lines))
-    learner = Learner(data, detector.method.encoder, seed=0)
-    before = len(learner.features)
-    learner.add_logs(learner.label_logs())
-    from_logs = learner.features.vectors[before:]
+def test_no_centre_is_the_vector_of_one_log_line(with_logs, lines):
+    from_logs = with_logs.method.crowds.vectors
     assert 0 < len(from_logs) <= len(lines) / 5
-    assert np.max(from_logs @ detector.method.encoder.encode(data.logs).T) < 0.97
+    assert np.max(from_logs @ with_logs.method.encoder.encode([*map(normalize, lines)]).T) < 0.97
 
 
 def test_discovery_finds_the_missing_subjects(detector, lines):

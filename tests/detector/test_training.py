@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from offscope import Detector, OffscopeError
 from offscope.data.read import read_examples
-from offscope.data.training_set import TrainingSet
-from offscope.decision.calibration import Calibration, to_score
+from offscope.decision.calibration import Calibration, Sample
+from offscope.decision.scale import to_score
+from offscope.training.rows import build_training_set
 
 OFF_TOPIC = ["how long do I boil an egg", "who won the world cup", "pineapple", "qzvxk plmwr"]
 
@@ -150,7 +151,7 @@ def test_labelled_traffic_resets_the_threshold(detector, new_messages):
 def test_the_rate_holds_on_average_for_any_sample_size(count):
     draws = np.random.default_rng(0).random((2000, count))  # a uniform level is its own rate
     assert np.mean(
-        [Calibration(d, np.zeros(1) - 9, 0.05).threshold_level() for d in draws]
+        [Calibration(Sample(d, d), np.zeros(1) - 9, 0.05).threshold_level() for d in draws]
     ) == pytest.approx(0.05, abs=0.003)
 
 
@@ -161,7 +162,7 @@ def test_the_score_keeps_the_order_of_levels(level, step):
 
 def test_near_twins_share_a_fold_and_no_fold_empties_an_intent(examples):
     twins = read_examples([(f"zebra crossing permit {end}", "fees") for end in ("", "a", "ok")])
-    data = TrainingSet.build(examples + twins)
+    data = build_training_set(examples + twins)
     assert (
         len({fold for text, fold in zip(data.texts, data.folds, strict=True) if "zebra" in text})
         == 1

@@ -1,5 +1,3 @@
-from importlib.resources import files
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,11 +8,12 @@ from offscope.data.read import read_examples
 from offscope.data.text import normalize
 from offscope.encoders.bert_graph import pack
 from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, read_checkpoint
+from offscope.encoders.int8_rows import Int8Rows
 from offscope.encoders.language import is_english
-from offscope.encoders.onnx_graph import open_session
 from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
+from offscope.support.arrays import unit_rows
 from offscope.support.clustering import split_by_size
 
 TEXTS = ["where is my card", "ok", "¿cuál es mi saldo?", "残高を教えて", "pay the gas bill, " * 15]
@@ -27,7 +26,7 @@ def test_vectors_match_sentence_transformers(name):
     expected = SentenceTransformer(name, device="cpu").encode(TEXTS, normalize_embeddings=True)
     checkpoint = read_checkpoint(name)
     assert SentenceEncoder.exact(checkpoint).encode(TEXTS) == pytest.approx(expected, abs=1e-4)
-    rounded = SentenceEncoder.quantized(checkpoint, ["block my card", "¿dónde hay un cajero?"])
+    rounded = SentenceEncoder.quantized(checkpoint)
     cosines = (rounded.encode(TEXTS) * expected).sum(axis=1)
     assert cosines.mean() > 0.99
     assert cosines.min() > 0.97  # one-word messages lose the most
@@ -65,9 +64,14 @@ def test_a_vector_does_not_depend_on_its_batch(detector, neighbours):
     assert np.array_equal(encode([TEXTS[0], *neighbours])[0], encode(TEXTS[:1])[0])
 
 
-def test_the_shipped_probe_is_the_product_that_it_claims_to_be():
-    probe = open_session(files("offscope.encoders").joinpath("int8_probe.onnx").read_bytes())
-    assert (probe.run(None, {"left": np.full((4, 4), 255, np.uint8)})[0] == 4 * 255 * 127).all()
+@pytest.mark.parametrize("count", [1, 40])
+def test_int8_products_are_near_the_exact_ones_even_at_the_extremes(count):
+    rows = np.random.default_rng(0).standard_normal((300, 384), np.float32)
+    rows[0] = 1  # every pair of products is as large as can be
+    rows = unit_rows(rows)
+    assert Int8Rows.of(rows).products(rows[:count]) == pytest.approx(
+        rows[:count] @ rows.T, abs=5e-3
+    )
 
 
 def test_a_folder_without_weights_names_what_it_needs(tmp_path):
@@ -97,7 +101,7 @@ def test_only_unknown_words_are_mended():
 
 
 def test_unseen_words_lower_similarity():
-    words = WordFeatures.fit(["pay my bill"], [], limit=100, weight=1)
+    words = WordFeatures.fit(["pay my bill"], {}, limit=100, weight=1)
     rows = words.encode(["pay my bill", "pay my bill in dinosaur bones"])
     same, longer = (rows @ rows[[0]].T).toarray()[:, 0]
     assert longer < 0.7 * same

@@ -42,7 +42,7 @@ def test_other_methods_read_the_dialogue_as_it_grows(detector, dialogues):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--turns", 2, "--combine", "wrd"], "belongs to the method topics"),
+        (["--turns", 2, "--combine", "wrd"], "cannot join turns by wrd"),
         (["--turns", 2, "--combine", "sum"], "wrd, top or ver"),
         (["--combine", "ver"], "--turns"),
         (["--turns", 0], "from 1 to"),

@@ -1,11 +1,12 @@
 import pytest
 
 from offscope.data.read import read_examples
-from offscope.data.training_set import TrainingSet
 from offscope.methods.gan import recipe
 from offscope.methods.gan.pipeline import Pipeline
 from offscope.methods.gan.vectors import load_pretrained
+from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
+from offscope.training.rows import build_training_set
 
 SHORT = recipe.Recipe(
     units=48,
@@ -33,12 +34,12 @@ def examples(bank):
 
 @pytest.fixture(scope="package")
 def data(examples):
-    return TrainingSet.build(examples)
+    return build_training_set(examples)
 
 
 @pytest.fixture(scope="package")
 def pretrained(data):
-    return load_pretrained(data.texts, Settings())
+    return load_pretrained(Materials(data, Settings()))
 
 
 @pytest.fixture(scope="package")

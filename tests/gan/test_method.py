@@ -9,10 +9,10 @@ import pytest
 from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
-from offscope.data.training_set import TrainingSet
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.gan import method
 from offscope.methods.gan.pipeline import Pipeline
+from offscope.training.rows import build_training_set
 
 STRAYS = [
     "write a poem about cats",
@@ -50,7 +50,7 @@ def test_a_known_negative_scores_below_its_in_scope_neighbours(data, pretrained,
 
 
 def test_a_single_word_is_enough_to_train_on(pretrained, short_recipe):
-    gan = train(TrainingSet.build(read_examples(["balance"])), pretrained, short_recipe)
+    gan = train(build_training_set(read_examples(["balance"])), pretrained, short_recipe)
     assert all(np.isfinite(part).all() for part in gan.score(["balance", "", "🙂"]))
 
 

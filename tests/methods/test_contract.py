@@ -9,14 +9,13 @@ import pytest
 
 from offscope import Detector
 from offscope.data.read import read_examples
+from offscope.data.samples import sample_phrases
 from offscope.data.text import MAX_PART_LENGTH, normalize
 from offscope.evaluation import evaluate
 from offscope.methods import METHODS
 from offscope.methods.gan import recipe
-from offscope.reading.forms import sample_phrases
 
 INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
-NEGATIVE = "what is the balance of power in europe"
 ODD_TEXTS = ["", "qzvxk", "🙂", "明日", "a" * MAX_PART_LENGTH, "a " * 199 + "a"]
 SHORT_GAN = recipe.Recipe(
     units=64, autoencoder_rate=0.01, fewest_gan_steps=30, fewest_negatives=500
@@ -29,14 +28,19 @@ print(Detector.load(sys.argv[1]).check("did my water bill go through").score)
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_gan():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recipe, "RECIPE", SHORT_GAN)
+        yield
+
+
 @pytest.fixture(scope="module", params=METHODS)
 def trained(request, bank):
     examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
     logs = [*(bank / "logs.txt").read_text().splitlines()[:60], "pay zyxwvutsky his bill"]
-    negatives = [(text, "oos") for text in [NEGATIVE, *sample_phrases("requests")[:20]]]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recipe, "RECIPE", SHORT_GAN)
-        return Detector.train(examples, negatives, logs=logs, method=request.param)
+    negatives = [(text, "oos") for text in sample_phrases("requests")[:21]]
+    return Detector.train(examples, negatives, logs=logs, method=request.param)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +68,17 @@ def test_it_tells_scope_and_intents_apart(trained, traffic):
     assert metrics["auroc"] > 0.8
     assert metrics["accuracy"] > 0.8
     assert metrics["false_reject_rate"] < 0.25
-    assert not trained.check(NEGATIVE).in_scope
+
+
+def test_it_learns_from_a_new_negative_beyond_its_exact_text(trained, saved):
+    taught = ["pay my respects to the late king", "i want to pay my respects at the funeral"]
+    reworded = ["i want to pay my respects to my late aunt", "i want to pay my phone bill today"]
+    retrained = Detector.load(saved).retrain(
+        trained.examples + read_examples({"oos": taught}, need_in_scope=False)
+    )
+    before, after = ([v.score for v in d.check_many(reworded)] for d in (trained, retrained))
+    assert after[0] < 0.8 * before[0]
+    assert after[1] >= retrained.threshold
 
 
 def test_alone_batched_threaded_and_reloaded_agree(trained, saved, traffic):

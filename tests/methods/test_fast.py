@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
-from offscope.data.training_set import TrainingSet
 from offscope.encoders.spelling import Speller
 from offscope.methods.fast.lexicon import Lexicon
+from offscope.training.rows import build_training_set
 
 WORDS = st.sampled_from(["my", "card", "balanse", "pay", "the", "bill", "what's", "残高"])
 
 
 @pytest.fixture(scope="module")
 def lexicon(bank):
-    data = TrainingSet.build(read_examples(bank / "intents.csv"))
+    data = build_training_set(read_examples(bank / "intents.csv"))
     return Lexicon.fit(data, ["mortgage", "мир"], Speller.fit(data.texts, lambda word: False))
 
 

@@ -2,8 +2,8 @@ import numpy as np
 
 from offscope import Detector
 from offscope.data.read import read_examples
+from offscope.data.samples import sample_phrases
 from offscope.evaluation import evaluate
-from offscope.reading.forms import sample_phrases
 
 
 def test_tuning_moves_the_encoder_and_survives_thin_intents(detector, bank):

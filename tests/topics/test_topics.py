@@ -4,21 +4,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope.data.read import read_examples
-from offscope.data.training_set import TrainingSet
+from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
-from offscope.methods.topics import Topics, TopicTree, topic_tree
+from offscope.methods.topics import Topics, TopicTree
 from offscope.methods.topics.clustering import Merge
 from offscope.methods.topics.corpus import Corpus
 from offscope.methods.topics.terms import count_terms
 from offscope.methods.topics.verifier import delete_in_turn, descend
+from offscope.training.rows import build_training_set
 
 
 def training_set(examples):
-    return TrainingSet.build(read_examples(examples))
+    return build_training_set(read_examples(examples))
 
 
 def fit(examples):
-    return Topics.fit(training_set(examples), Settings(method="topics")).method
+    return Topics.fit(Materials(training_set(examples), Settings(method="topics"))).method
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +65,12 @@ def test_distances_follow_equation_2(travel):
         [abs(mean[i][j] - mean[j][j]) + abs(mean[j][i] - mean[i][i]) for j in range(4)]
         for i in range(4)
     ]
-    assert topic_tree(travel).distances == pytest.approx(np.array(expected), abs=1e-5)
+    assert Topics.intent_tree(travel).distances == pytest.approx(np.array(expected), abs=1e-5)
 
 
 def test_confusable_topics_get_a_meta_topic_that_accepts_both(travel):
-    assert topic_tree(travel).closest_pairs(1)[0][:2] == ("bus", "train")
-    method = Topics.fit(travel, Settings()).method
+    assert Topics.intent_tree(travel).closest_pairs(1)[0][:2] == ("bus", "train")
+    method = Topics.fit(Materials(travel, Settings())).method
     vague = method.svms.confidences(method.vocabulary.encode(["for monday i want to book a seat"]))[
         0
     ]
@@ -101,7 +102,9 @@ def test_the_verifier_learns_to_distrust_an_svm_that_accepts_outsiders():
 @given(st.lists(st.sampled_from(["my card", "was stolen", "", "pay a bill", "ferns"]), min_size=1))
 def test_combinations_follow_equations_3_to_7(topics, turns):
     wrd, top, ver = (topics.score_dialogue(turns, how)[1] for how in ("wrd", "top", "ver"))
-    assert top == pytest.approx(ver) == pytest.approx(np.exp(topics.score(turns).scope).mean())
+    assert (
+        top == pytest.approx(ver) == pytest.approx(np.log(np.exp(topics.score(turns).scope).mean()))
+    )
     assert topics.score_dialogue(turns[::-1] * 2, "wrd")[1] == pytest.approx(wrd, rel=1e-4)
 
 

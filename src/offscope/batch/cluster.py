@@ -8,6 +8,7 @@ process writes, so a batch that Ray scores again after a failure still comes out
 import logging
 import pickle
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,11 +30,10 @@ def score_on_ray(detector: Detector, source: PathLike, output: PathLike) -> Tall
     check_output(output, source)
     if source.suffix.lower() == ".zip":
         raise DataError(f"Ray cannot share the archive {source}. Unpack it first.")
-    with open_files(source) as found, ray_session():
+    with open_files(source) as found, ray_session(), _job_settings():
         import ray
         from ray.data import ActorPoolStrategy
 
-        _configure()
         files = tables_among(found, source)
         job = Job.plan(files, output, lambda files: _results(_dataset(files).map(_survey)))
         # An actor for each CPU, leaving a quarter of it: readers must always be able to start.
@@ -53,15 +53,23 @@ def score_on_ray(detector: Detector, source: PathLike, output: PathLike) -> Tall
         return job.write(_results(scored))
 
 
-def _configure() -> None:
+@contextmanager
+def _job_settings() -> Iterator[None]:
+    """Ray Data's settings and its log level belong to the process, so they are put back."""
     from ray.data import DataContext
 
-    context = DataContext.get_current()
+    callers, logger = DataContext.get_current(), logging.getLogger("ray.data")
+    context, log_level = callers.copy(), logger.level
     context.execution_options.preserve_order = True
     context.target_max_block_size = 1  # hand on each batch as soon as it is ready
     context.enable_progress_bars = False
     context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with DataContext.current(context):
+            yield
+    finally:
+        logger.setLevel(log_level)
 
 
 def _wrap(value: Any) -> Parcel:

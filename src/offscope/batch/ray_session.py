@@ -8,6 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 from offscope.errors import OffscopeError, require_extra
+from offscope.support.process import environment
 
 NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "1"}
 # Despite its name, this works on Linux too. Ray then listens on loopback, and does not find its
@@ -22,9 +23,10 @@ _OBJECT_STORE_BYTES = 500_000_000
 def private_ray(loopback: bool = True) -> Iterator[None]:
     """Settings for Ray processes started inside. Ray reads some on import, so import it inside."""
     with (
-        patch.dict(os.environ, NO_REPORTS | (LOOPBACK_ONLY if loopback else {})),
+        environment(NO_REPORTS | (LOOPBACK_ONLY if loopback else {})),
         # Even with the dashboard and statistics off, Ray starts an API server that asks cloud
         # metadata addresses where it runs. No setting stops that, and scoring has no use for it.
+        # The name is private, so the extra pins Ray, and integration/test_ray.py checks the effect.
         patch("ray._private.node.Node.start_api_server"),
     ):
         yield

@@ -49,6 +49,11 @@ def normalize(text: str) -> str:
     return text if text[:1].isalnum() or split_words(text) else ""
 
 
+def clip(text: str) -> str:
+    """As much of a text as a method reads at once."""
+    return text[:MAX_PART_LENGTH]
+
+
 def split_words(text: str) -> list[str]:
     """Words without punctuation. In scripts that use no spaces, each character stands for one."""
     if text.isascii():

@@ -1,17 +1,16 @@
 """Examples in the form that methods learn from: normalised, distinct, sorted and in folds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from offscope.data.examples import Example
-from offscope.data.text import normalize
-from offscope.errors import DataError
+from offscope.data.text import clip
 from offscope.support.arrays import Bools, Ints
 
 FOLDS = 10
-_ENOUGH_HELD_OUT = 4000  # places a 5% threshold to within about 0.7 points
+ENOUGH_HELD_OUT = 4000  # places a 5% threshold to within about 0.7 points
 
 
 def follow_ups(examples: Sequence[Example]) -> list[bool]:
@@ -39,6 +38,7 @@ class TrainingSet:
         originals: For each text, an example that it came from.
         negatives: Texts known to be out of scope.
         logs: Distinct unlabeled messages, without known follow-ups. Private: never save one.
+        enough: How many rows `splits` holds out before it stops.
     """
 
     texts: list[str]
@@ -49,46 +49,12 @@ class TrainingSet:
     originals: list[Example]
     negatives: list[str] = field(default_factory=list)
     logs: list[str] = field(default_factory=list)
+    enough: int = ENOUGH_HELD_OUT
 
-    @classmethod
-    def build(
-        cls, examples: Sequence[Example], logs: Sequence[str] = (), seed: int = 0
-    ) -> "TrainingSet":
-        from offscope.data.folds import assign_folds
-
-        rows: dict[tuple[str, str], tuple[bool, Example]] = {}
-        negatives = set()
-        marked = zip(follow_ups(examples), examples, strict=True)
-        for follows, example in sorted(
-            marked, key=lambda m: (m[0], m[1].text, m[1].dialogue or "")
-        ):
-            if not (text := normalize(example.text)):
-                continue
-            if example.intent is not None:
-                rows.setdefault((example.intent, text), (follows, example))
-            elif not follows:  # "yes" in an off-topic dialogue is not itself off topic
-                negatives.add(text)
-        # A negative overrules an example: adding one is how an owner mends a mistake.
-        rows = {key: row for key, row in rows.items() if key[1] not in negatives} or rows
-        if not rows:
-            raise DataError("There are no in-scope examples to learn from.")
-
-        keys = sorted(rows)
-        texts = [text for _, text in keys]
-        intents = sorted({intent for intent, _ in keys})
-        index = {intent: number for number, intent in enumerate(intents)}
-        labels = np.array([index[intent] for intent, _ in keys])
-        originals = [rows[key][1] for key in keys]
-        return cls(
-            texts=texts,
-            labels=labels,
-            intents=intents,
-            follow_up=np.array([rows[key][0] for key in keys]),
-            folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
-            originals=originals,
-            negatives=sorted(negatives),
-            logs=sorted(set(map(normalize, logs)) - {""}),
-        )
+    def clipped(self) -> "TrainingSet":
+        """With each text cut to what a method reads."""
+        texts, negatives, logs = ([*map(clip, t)] for t in (self.texts, self.negatives, self.logs))
+        return replace(self, texts=texts, negatives=negatives, logs=logs)
 
     def spare(self, rows: Ints) -> Ints:
         """Those of `rows` that can be held out together without an intent losing all its rows."""
@@ -104,5 +70,5 @@ class TrainingSet:
             held = self.folds == fold
             yield np.flatnonzero(~held), np.flatnonzero(held)
             held_so_far += int(held.sum())
-            if held_so_far >= _ENOUGH_HELD_OUT:
+            if held_so_far >= self.enough:
                 return

@@ -1,33 +1,18 @@
-"""From a method's raw scores to a score in [0, 1] and a threshold with a stated error rate.
-
-Between the two lies the *level*: the raw score on a scale that all methods share, where 0 is the
-weak end (5th percentile) of new in-scope messages and 1 is a typical one.
-"""
+"""A threshold with a stated error rate."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from offscope.methods.settings import check_rate
-from offscope.support.arrays import Floats
+from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
-EMPTY_LEVEL = -1e12  # scores exactly 0
+NO_INTENT = -1
 
 _FEW_MESSAGES = 100
-
-
-def to_score(level: float) -> float:
-    """Rises with the level everywhere, and slowly enough at both ends to make no ties."""
-    return 0.5 + 0.5 * level / math.hypot(1.0, level)
-
-
-def blend(own: float, other: float, share: float) -> float:
-    """The level `share` of the way from `own` to `other` in score, where no extreme dominates."""
-    mixed = 2 * ((1 - share) * to_score(own) + share * to_score(other)) - 1
-    return mixed / math.sqrt(max(1 - mixed * mixed, 1e-24))
 
 
 def floor_for(count: int, unrelated: Floats, typical: float) -> float:
@@ -42,57 +27,54 @@ def floor_for(count: int, unrelated: Floats, typical: float) -> float:
     return floor + 0.1 * need * max(typical - floor, 0)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """level = (raw - zero) / unit."""
+class Sample(NamedTuple):
+    """In-scope messages that the model had not seen: their levels, and their intents' indexes.
 
-    zero: float
-    unit: float
+    An intent that is not known is `NO_INTENT`.
+    """
 
-    @classmethod
-    def fit(cls, held_out: Floats) -> Self:
-        weak, typical = np.quantile(held_out, [0.05, 0.5])
-        return cls(float(weak), float(max(typical - weak, 0.2 * abs(typical), 1e-6)))
+    levels: Floats
+    intents: Ints
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The levels of in-scope messages that the model had not seen, and the rate to reject.
-
-    `unrelated` are the levels of sample phrases on other subjects.
-    `strictness` is how many times more live messages than these a threshold is known to reject.
+    """Attributes:
+    held_out: The model's own examples, each read by a model that was fitted without it.
+    unrelated: The levels of sample phrases on other subjects.
+    rate: The share of in-scope messages to reject.
+    strictness: How many times more of the logs' in-scope lines than of `held_out` are rejected.
+    traffic: Labelled real messages. If there are any, they alone set the threshold.
     """
 
-    levels: Floats
+    held_out: Sample
     unrelated: Floats
     rate: float
     strictness: float = 1.0
-
-    @property
-    def lowest_rate(self) -> float:
-        """A new message falls below all n held-out ones once in n + 1 times."""
-        return 1 / (len(self.levels) + 1)
+    traffic: Sample | None = None
 
     def threshold_level(self) -> float:
-        """The split-conformal quantile, interpolated between the two nearest held-out levels."""
-        if not len(self.levels):
+        """The split-conformal quantile, interpolated between the two nearest levels."""
+        levels = (self.traffic or self.held_out).levels
+        if not len(levels):
             return 0.0
-        quantile = float(np.quantile(self.levels, self.rate / self.strictness, method="weibull"))
-        return max(
-            quantile, floor_for(len(self.levels), self.unrelated, float(np.median(self.levels)))
-        )
+        rate = self.rate if self.traffic else self.rate / self.strictness
+        quantile = float(np.quantile(levels, rate, method="weibull"))
+        return max(quantile, floor_for(len(levels), self.unrelated, float(np.median(levels))))
 
     def notes(self) -> list[str]:
-        if self.rate >= self.lowest_rate:
+        count = len((self.traffic or self.held_out).levels)
+        lowest_rate = 1 / (count + 1)  # at which a new message falls below them all
+        if self.rate >= lowest_rate:
             return []
-        if not len(self.levels):
+        if not count:
             return [
                 "No example could be held out, so the threshold is a guess and supports no "
                 "false-reject rate. Give each intent several examples."
             ]
         return [
-            f"{len(self.levels)} held-out messages support a false-reject rate of "
-            f"{self.lowest_rate:.1%} at best, not {100 * self.rate:g}%. That takes "
+            f"{count} held-out messages support a false-reject rate of "
+            f"{lowest_rate:.1%} at best, not {100 * self.rate:g}%. That takes "
             f"{math.ceil(1 / self.rate) - 1} or more."
         ]
 
@@ -100,12 +82,27 @@ class Calibration:
         check_rate(rate)
         return replace(self, rate=rate)
 
+    def informed_by(self, earlier: "Calibration", intents: Ints) -> Self:
+        """With what logs and traffic taught an `earlier` model, whose intents are now `intents`.
+
+        The traffic's texts are gone, but its levels still hold: they say where real messages lie
+        between the weak end and the middle of the examples, whichever model reads them.
+        """
+        traffic = earlier.traffic
+        if traffic:
+            traffic = traffic._replace(intents=np.append(intents, NO_INTENT)[traffic.intents])
+        return replace(self, strictness=earlier.strictness, traffic=traffic)
+
     def state(self) -> State:
+        samples = {"held_out": self.held_out, "traffic": self.traffic}
         return State(
             {"rate": self.rate, "strictness": self.strictness},
-            {"levels": self.levels, "unrelated": self.unrelated},
+            {"unrelated": self.unrelated},
+            parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
         )
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(state.arrays["levels"], state.arrays["unrelated"], **state.values)
+        samples = {name: Sample(**part.arrays) for name, part in state.parts.items()}
+        unrelated, traffic = state.arrays["unrelated"], samples.get("traffic")
+        return cls(samples["held_out"], unrelated, traffic=traffic, **state.values)

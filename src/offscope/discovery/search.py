@@ -8,7 +8,6 @@ import numpy as np
 
 from offscope.data.logs import read_logs
 from offscope.data.text import normalize
-from offscope.decision.calibration import to_score
 from offscope.detector import Detector
 from offscope.discovery.grouping import group_rejected
 from offscope.discovery.phrases import count_phrases, key_phrases
@@ -53,11 +52,11 @@ def discover(detector: Detector, logs: Any) -> Discovery:
     texts = sorted(text for text in typed if text and not is_small_talk(text))
     if not texts:
         raise DataError("The logs hold no messages besides small talk.")
-    readings = in_chunks(detector.read, texts, "Reading the logs")
-    scores = np.array([to_score(level) for chunk in readings for level in chunk.levels])
-    intents = [detector.intents[best] for chunk in readings for best in chunk.best]
+    readings = in_chunks(detector.model.reader.read, texts, "Reading the logs")
+    verdicts = [v for chunk in readings for v in detector.model.decider.verdicts(chunk)]
+    scores, intents = np.array([v.score for v in verdicts]), [v.intent for v in verdicts]
     vectors = np.vstack([chunk.vectors for chunk in readings])
-    rejected = scores < detector.threshold
+    rejected = np.array([not verdict.in_scope for verdict in verdicts])
 
     members = group_rejected(vectors, rejected)
     overall = count_phrases(texts)

@@ -19,6 +19,9 @@ _WORD_TABLE = "embeddings.word_embeddings.weight"
 _RANGE_MOVED = 0.85
 _RANGE_FLOOR = 0.9  # a channel that was quiet on the probes may not be on other text
 _HEADROOM = 1.1
+# x86 processors without VNNI add pairs of products in 16 bits, and 2 × 255 × 64 just fits. Larger
+# weights would need a path of half the speed there.
+WEIGHT_REACH = 64
 
 
 def pack(sequences: Sequence[Sequence[int]]) -> dict[str, Ints]:
@@ -141,7 +144,7 @@ class _Builder:
         rounded = add("QuantizeLinear", add("Mul", value, 1 / shrink), np.float32(step), zero)
         outputs = []
         for weight, bias in layers:
-            matrix, scales = round_to_int8(weight * shrink[:, None], axis=0)
+            matrix, scales = round_to_int8(weight * shrink[:, None], axis=0, reach=WEIGHT_REACH)
             outputs.append(
                 add("MatMulIntegerToFloat", rounded, matrix, step, scales[0], zero, "", bias)
             )

@@ -5,21 +5,15 @@ from collections.abc import Sequence
 from functools import cache
 
 from offscope.data.text import split_words
-from offscope.encoders.checkpoint import (
-    ENGLISH,
-    MULTILINGUAL,
-    Checkpoint,
-    download,
-    read_checkpoint,
-)
+from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, download
 
 _FOREIGN_TEXTS = 0.2  # English bots have some: brand names, typos
 _KNOWN_LETTERS = 0.55
 
 
-def choose_checkpoint(name: str | None, texts: Sequence[str]) -> Checkpoint:
-    """The checkpoint called `name`, or else the default for the language of `texts`."""
-    return read_checkpoint(name or (ENGLISH if is_english(texts) else MULTILINGUAL))
+def default_encoder(texts: Sequence[str]) -> str:
+    """The name of the encoder for the language of the normalised `texts`."""
+    return ENGLISH if is_english(texts) else MULTILINGUAL
 
 
 def is_english(texts: Sequence[str]) -> bool:

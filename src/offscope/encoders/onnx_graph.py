@@ -1,14 +1,14 @@
 """Writing and running ONNX graphs."""
 
-import os
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+from offscope.support.process import environment
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -59,13 +59,16 @@ class Graph:
         return self._constants[-1].name
 
 
-def open_session(model: bytes, threads: int = 1) -> "InferenceSession":
-    """One thread by default: `offscope.support.threads` spreads whole batches, which scales better."""
+def open_session(model: bytes, mend_overflow: bool = False) -> "InferenceSession":
+    """It runs on the caller's thread: spreading whole batches over the cores scales better.
+
+    `mend_overflow` halves the speed of int8 products, so that none overflows.
+    """
     onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
-    if _int8_saturates():  # the cure halves the speed, so it is only for processors that need it
+    if mend_overflow:
         options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(
         model,
@@ -75,20 +78,10 @@ def open_session(model: bytes, threads: int = 1) -> "InferenceSession":
     )
 
 
+@cache
 def _runtime() -> ModuleType:
-    # ONNX Runtime sends telemetry unless this is set before it loads; it has no other full switch.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    # ONNX Runtime sends telemetry unless it finds this as it loads; it has no other full switch.
+    with environment({"ORT_DISABLE_TELEMETRY": "1"}):
+        import onnxruntime
 
     return onnxruntime
-
-
-@cache
-def _int8_saturates() -> bool:
-    """Whether int8 products overflow here, as they do on x86 processors without VNNI.
-
-    The probe multiplies by a 4 × 4 matrix of 127s. It is a file so that loading needs no `onnx`.
-    """
-    probe = files(__package__).joinpath("int8_probe.onnx").read_bytes()
-    session = _runtime().InferenceSession(probe, providers=["CPUExecutionProvider"])
-    return session.run(None, {"left": np.full((4, 4), 255, np.uint8)})[0].max() != 4 * 255 * 127

@@ -1,57 +1,81 @@
 """Sentence vectors on ONNX Runtime."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from typing import Self
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from offscope.encoders.bert_graph import float_graph, int8_graph, pack
-from offscope.encoders.checkpoint import Checkpoint
+from offscope.encoders.checkpoint import Checkpoint, read_checkpoint
+from offscope.encoders.int8_rows import products_overflow
 from offscope.encoders.onnx_graph import open_session
 from offscope.support.arrays import Floats
 from offscope.support.state import State
 from offscope.support.threads import in_chunks
 
 _BATCH_TOKENS = 256  # keeps a layer's activations in the processor's cache
-_PROBE_TEXTS = 100
 _WORD_MARKS = "▁Ġ"
+
+_open_encoders: "WeakSet[SentenceEncoder]" = WeakSet()
+_opening = threading.Lock()
 
 
 class SentenceEncoder:
-    """Turns texts into vectors of length 1. Safe from many threads."""
+    """Turns texts into vectors of length 1. Safe from many threads.
 
-    def __init__(self, name: str, graph: bytes, tokenizer: bytes, max_tokens: int) -> None:
-        self.name = name
-        self._state = State(
-            values={"name": name, "max_tokens": max_tokens},
-            files={"encoder.onnx": graph, "tokenizer.json": tokenizer},
-        )
-        self._session = open_session(graph)
-        self._tokenizer = open_tokenizer(tokenizer.decode(), max_tokens)
+    It holds nothing of any bot, so all the models of a process that have the same one share it.
+    """
 
-    @classmethod
-    def quantized(cls, checkpoint: Checkpoint, texts: Sequence[str]) -> Self:
-        """The int8 encoder, with scales set on a sample of `texts` and on random tokens."""
+    def __init__(self, state: State) -> None:
+        self.name: str = state.values["name"]
+        self._state = state
+        # The encoders of format 1 have weights past `bert_graph.WEIGHT_REACH`.
+        overflows = state.values.get("wide_weights", False) and products_overflow()
+        self._session = open_session(state.files["encoder.onnx"], mend_overflow=overflows)
+        definition = state.files["tokenizer.json"].decode()
+        self._tokenizer = open_tokenizer(definition, state.values["max_tokens"])
+        self._samples: dict[str, Floats] = {}
+
+    @staticmethod
+    def restore(state: State) -> "SentenceEncoder":
+        with _opening:
+            for encoder in _open_encoders:
+                if encoder._state == state:
+                    return encoder
+            encoder = SentenceEncoder(state)
+            _open_encoders.add(encoder)
+            return encoder
+
+    @staticmethod
+    def named(name: str) -> "SentenceEncoder":
+        """The int8 encoder of a hub name or a folder. A folder can change, so it is read anew."""
+        if Path(name).is_dir():
+            return SentenceEncoder.quantized(read_checkpoint(name))
+        return _from_hub(name)
+
+    @staticmethod
+    def quantized(checkpoint: Checkpoint) -> "SentenceEncoder":
+        """The int8 encoder, with scales set on `probes.txt` and on random tokens."""
         tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
         random = np.random.default_rng(0)
-        sample = sorted(texts)[:: -(-len(texts) // _PROBE_TEXTS)]
-        sequences = [tokenizer.encode(text).ids for text in sample]
+        texts = files(__package__).joinpath("probes.txt").read_text("utf-8").splitlines()
+        sequences = [tokenizer.encode(text).ids for text in texts]
         start, end = tokenizer.encode("").ids
         for length in (*range(12), *range(12), 30, 60):
             common_tokens = random.integers(0, tokenizer.get_vocab_size() // 4, length)
             sequences.append([start, *common_tokens, end])
         probes = [pack([sequences[row] for row in rows]) for rows in _batches(sequences)]
-        return cls._from_graph(checkpoint, int8_graph(checkpoint, probes))
+        return _with_graph(checkpoint, int8_graph(checkpoint, probes))
 
-    @classmethod
-    def exact(cls, checkpoint: Checkpoint) -> Self:
+    @staticmethod
+    def exact(checkpoint: Checkpoint) -> "SentenceEncoder":
         """The float32 encoder, which the int8 one is measured against."""
-        return cls._from_graph(checkpoint, float_graph(checkpoint))
-
-    @classmethod
-    def _from_graph(cls, checkpoint: Checkpoint, graph: bytes) -> Self:
-        return cls(checkpoint.name, graph, checkpoint.tokenizer.encode(), checkpoint.max_tokens)
+        return _with_graph(checkpoint, float_graph(checkpoint))
 
     def knows_word(self, word: str) -> bool:
         """Whether `word` is one whole token."""
@@ -80,26 +104,39 @@ class SentenceEncoder:
         """`encode` on every core, with a progress bar."""
         return np.vstack(in_chunks(self.encode, texts, "Encoding"))
 
+    def encode_samples(self, phrases: Sequence[str]) -> Floats:
+        """`encode_all` for offscope's own sample phrases, each worked out once for all models."""
+        if new := [phrase for phrase in phrases if phrase not in self._samples]:
+            self._samples.update(zip(new, self.encode_all(new), strict=True))
+        return np.array([self._samples[phrase] for phrase in phrases])
+
     def state(self) -> State:
         return self._state
 
-    @classmethod
-    def restore(cls, state: State) -> Self:
-        graph, tokenizer = state.files["encoder.onnx"], state.files["tokenizer.json"]
-        return cls(state.values["name"], graph, tokenizer, state.values["max_tokens"])
-
 
 class RememberingEncoder(SentenceEncoder):
-    """`encoder`, encoding no text twice. It grows without bound, so it is for training only."""
+    """`plain`, encoding no text twice. It grows without bound, so it is for training only."""
 
-    def __init__(self, encoder: SentenceEncoder) -> None:
+    def __init__(self, plain: SentenceEncoder) -> None:
+        vars(self).update(vars(plain))
+        self.plain = plain
         self._known: dict[str, Floats] = {}
-        vars(self).update(vars(encoder))
 
     def encode(self, texts: Sequence[str]) -> Floats:
         if new := [text for text in texts if text not in self._known]:
-            self._known.update(zip(new, super().encode(new), strict=True))
+            self._known.update(zip(new, self.plain.encode(new), strict=True))
         return np.array([self._known[text] for text in texts])
+
+
+@lru_cache(maxsize=2)  # the two defaults
+def _from_hub(name: str) -> SentenceEncoder:
+    return SentenceEncoder.quantized(read_checkpoint(name))
+
+
+def _with_graph(checkpoint: Checkpoint, graph: bytes) -> SentenceEncoder:
+    values = {"name": checkpoint.name, "max_tokens": checkpoint.max_tokens}
+    contents = {"encoder.onnx": graph, "tokenizer.json": checkpoint.tokenizer.encode()}
+    return SentenceEncoder.restore(State(values, files=contents))
 
 
 def open_tokenizer(definition: str, max_tokens: int) -> Tokenizer:

@@ -1,14 +1,13 @@
 """Word features: words, word pairs, and runs of letters that survive typos and inflection."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from offscope.data.examples import CROWD
 from offscope.data.text import split_words
 from offscope.support.arrays import Bools
 from offscope.support.state import State
@@ -37,6 +36,11 @@ def terms(text: str) -> list[str]:
     return word_terms(words) + letter_terms(words)
 
 
+def count_terms(texts: Iterable[str]) -> Counter[str]:
+    """In how many of `texts` each term stands."""
+    return Counter(chain.from_iterable(map(terms, texts)))
+
+
 class WordFeatures:
     """Sparse rows whose dot product is the word part of the kernel, at most `weight`.
 
@@ -48,12 +52,21 @@ class WordFeatures:
         self._columns = {term: column for column, term in enumerate(vocabulary)}
 
     @classmethod
-    def fit(cls, texts: Iterable[str], logs: Iterable[str], limit: int, weight: float) -> Self:
-        """Keep the `limit` most frequent terms, leaving out those of only a few log lines."""
-        counts = Counter(chain.from_iterable(map(terms, texts)))
-        in_logs = Counter(chain.from_iterable(map(terms, logs)))
-        counts.update({term: count for term, count in in_logs.items() if count >= CROWD})
+    def fit(
+        cls, texts: Iterable[str], further: Mapping[str, int], limit: int, weight: float
+    ) -> Self:
+        """Keep the `limit` most frequent among the terms of `texts` and the counted `further`."""
+        counts = count_terms(texts)
+        counts.update(further)
         return cls(sorted(counts, key=lambda term: (-counts[term], term))[:limit], weight)
+
+    def adopt(self, rows: csr_array, source: "WordFeatures") -> csr_array:
+        """`rows` that `source` encoded, as these features would have, less the terms they lack."""
+        columns = np.array([self._columns.get(term, -1) for term in source.vocabulary], np.int32)
+        known = np.flatnonzero(columns >= 0).astype(np.int32)
+        values = np.full(len(known), (self._weight / source._weight) ** 0.5, np.float32)
+        shape = len(columns), len(self.vocabulary)
+        return rows @ csr_array((values, (known, columns[known])), shape=shape)
 
     def is_word(self) -> Bools:
         """For each column, whether it is a word or pair, not a run of letters."""

@@ -8,14 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from offscope.data.examples import Example
-from offscope.data.text import MAX_PART_LENGTH, normalize
-from offscope.decision.calibration import Scale, to_score
+from offscope.data.text import normalize
+from offscope.decision.scale import Scale, to_score
 from offscope.errors import DataError
 from offscope.evaluation.metrics import equal_error_threshold
 from offscope.evaluation.results import Evaluation, Outcome, check_rows, summarize
-from offscope.methods.protocol import Method
-from offscope.methods.topics import Topics
-from offscope.support.arrays import Floats
 from offscope.support.progress import track
 from offscope.verdict import Verdict
 
@@ -35,20 +32,18 @@ def evaluate_dialogues(
     error are equal.
 
     Args:
-        combine: How `topics` joins the turns; top by default. Other methods have one way.
+        combine: One of the method's `Abilities.combinations`; its first by default.
     """
     if combine not in (None, *COMBINATIONS):
         raise DataError(f"There is no combination {combine!r}. Choose wrd, top or ver.")
     check_rows(examples)
-    if isinstance(detector.method, Topics):
-        score = partial(_by_topics, detector.method, combine or "top")
-    elif combine in ("wrd", "top"):
+    method = detector.method
+    if combine not in (None, *method.abilities.combinations):
         raise DataError(
-            f"--combine {combine} belongs to the method topics, and this model is "
-            f"{detector.settings.method}. Leave it out to use the model's own dialogue score."
+            f"The method {detector.settings.method} cannot join turns by {combine}. "
+            "Leave --combine out to use its own dialogue score."
         )
-    else:
-        score = partial(_as_it_grows, detector.method)
+    score = partial(method.score_dialogue, combine=combine or method.abilities.combinations[0])
 
     dialogues = first_turns(examples, turns)
     in_scope = [rows[0].intent is not None for rows in dialogues]
@@ -88,15 +83,3 @@ def first_turns(examples: Sequence[Example], turns: int) -> list[list[Example]]:
             )
         dialogues.setdefault(example.dialogue, []).append(example)
     return [sorted(rows, key=lambda row: row.turn or 0)[:turns] for rows in dialogues.values()]
-
-
-def _by_topics(method: Topics, combine: str, turns: list[str]) -> tuple[Floats, float]:
-    confidences, verified = method.score_dialogue(turns, combine)
-    return confidences, np.log(verified)
-
-
-def _as_it_grows(method: Method, turns: list[str]) -> tuple[Floats, float]:
-    """The mean scores of the dialogue so far, read as one text after each turn."""
-    so_far = [" ".join(turns[:count])[-MAX_PART_LENGTH:] for count in range(1, len(turns) + 1)]
-    found = method.score(so_far)
-    return found.intents.mean(axis=0), float(found.scope.mean())

@@ -16,6 +16,9 @@ from offscope.errors import DataError
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation, Outcome, judge
 from offscope.support.progress import track
+from offscope.training.pipeline import train_model
+from offscope.training.rows import build_training_set
+from offscope.training.teaching import retrain_model, with_calibration
 
 if TYPE_CHECKING:
     from offscope.detector import Detector
@@ -30,7 +33,7 @@ _TOO_FEW = "The model has too few examples to hold some out. Give a test file."
 def estimate(detector: "Detector") -> Evaluation:
     """Estimate what `evaluate` would find. The same model always gives the same estimate."""
     seed = detector.settings.seed
-    data = TrainingSet.build(detector.examples, seed=seed)
+    data = build_training_set(detector.examples, seed=seed)
     negatives = [example for example in detector.examples if example.intent is None]
     if len(data.texts) < 2 * _ROUNDS or (data.folds < 0).all():
         raise DataError(_TOO_FEW)
@@ -38,7 +41,7 @@ def estimate(detector: "Detector") -> Evaluation:
 
     outcomes, nearest = [], {}
     for kept, held in track(_splits(data, negatives, rounds, seed), "Retraining", rounds):
-        stand_in = detector.retrain(kept)
+        stand_in = _trained_on(kept, detector)
         found = Evaluation(judge(stand_in, held), stand_in.threshold)
         for in_scope in (True, False):
             for outcome, examples in worst_mistakes(found, stand_in, in_scope):
@@ -52,7 +55,7 @@ def estimate(detector: "Detector") -> Evaluation:
     evaluation = Evaluation(outcomes, detector.threshold, estimated=True, nearest=nearest)
     evaluation.notes.append(
         "This is an estimate from the model's own examples, judged by models retrained without "
-        "them and without logs. A test file of real messages is better evidence."
+        "them. A test file of real messages is better evidence."
     )
     if evaluation.in_scope.all():
         evaluation.notes.append(
@@ -64,6 +67,14 @@ def estimate(detector: "Detector") -> Evaluation:
             "the other intents, so unrelated messages are usually caught more often than shown."
         )
     return evaluation
+
+
+def _trained_on(examples: list[Example], like: "Detector") -> "Detector":
+    """A detector that knows nothing of the rows left out, with its threshold set on examples."""
+    if like.method.abilities.absorbs_examples:
+        return type(like)(train_model(examples, [], like.settings))
+    model = retrain_model(like.model, examples)
+    return type(like)(with_calibration(model, replace(model.decider.calibration, traffic=None)))
 
 
 def _splits(

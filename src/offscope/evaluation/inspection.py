@@ -8,8 +8,8 @@ import numpy as np
 
 from offscope.data.checks import conflicts, describe_conflict, thin_intents
 from offscope.data.examples import Example
-from offscope.data.text import normalize
-from offscope.data.training_set import TrainingSet
+from offscope.data.text import clip, normalize
+from offscope.methods.settings import Settings
 from offscope.support.progress import track
 
 _WRONG_BY = 0.4  # how far another intent's held-out score must beat the label's
@@ -70,19 +70,17 @@ def count_examples(examples: Sequence[Example]) -> Inspection:
 
 def inspect_examples(examples: Sequence[Example], encoder: str | None = None) -> Inspection:
     """Counts, and the rows and intents that a model trained on the rest finds odd."""
-    from offscope.encoders.language import choose_checkpoint
-    from offscope.encoders.sentence import SentenceEncoder
-    from offscope.methods.kernel.learner import Learner
-    from offscope.methods.topics import topic_tree
+    from offscope.methods import METHODS, method_named
+    from offscope.methods.protocol import Materials
+    from offscope.training.rows import build_training_set
 
-    data = TrainingSet.build([e for e in examples if e.intent is not None])
-    sentences = SentenceEncoder.quantized(choose_checkpoint(encoder, data.texts), data.texts)
-    learner = Learner(data, sentences, seed=0)
+    data = build_training_set([e for e in examples if e.intent is not None]).clipped()
+    materials = Materials(replace(data, enough=len(data.texts)), Settings(encoder=encoder))
+    fit = method_named(materials.settings.method).fit(materials)
 
     wrong, held_out_scope = [], []
-    for fold in track(np.unique(data.folds[data.folds >= 0]), "Checking the labels"):
-        rows = np.flatnonzero(data.folds == fold)
-        scores = learner.score(learner.features[rows], without=rows)
+    for rows, score in track(fit.held_out, "Checking the labels"):
+        scores = score([data.texts[row] for row in rows])
         held_out_scope += scores.scope.tolist()
         for row, intents in zip(rows, scores.intents, strict=True):
             margin = intents.max() - intents[data.labels[row]]
@@ -93,7 +91,7 @@ def inspect_examples(examples: Sequence[Example], encoder: str | None = None) ->
     suspects = []
     negatives = [e for e in examples if e.intent is None]
     if negatives and held_out_scope:
-        scores = learner.score(learner.encode([normalize(e.text) for e in negatives]))
+        scores = fit.method.score([clip(normalize(e.text)) for e in negatives])
         bar = np.quantile(held_out_scope, _LOOKS_IN_SCOPE)
         suspects = [
             _suspect(negatives[row], data.intents[scores.intents[row].argmax()])
@@ -101,10 +99,11 @@ def inspect_examples(examples: Sequence[Example], encoder: str | None = None) ->
             if scores.scope[row] > bar
         ]
 
-    tree = topic_tree(data)
+    relating = (kind for kind in map(method_named, METHODS) if kind.abilities.relates_intents)
+    tree = next(relating).intent_tree(data)
     return replace(
         count_examples(examples),
-        encoder=sentences.name,
+        encoder=materials.encoder.name,
         wrong_labels=wrong_labels,
         negatives_in_scope=suspects,
         overlaps=[Overlap(*pair) for pair in tree.closest_pairs(_OVERLAPS)],

@@ -1,13 +1,21 @@
-"""What a method must do. Calibration, long text, history and storage are built on this alone."""
+"""What a method must do, and what it can. All else is built on this alone."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, Self
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
+import numpy as np
+
+from offscope.data.text import MAX_PART_LENGTH
 from offscope.data.training_set import TrainingSet
+from offscope.encoders.language import default_encoder
+from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.methods.settings import Settings
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
+from offscope.support.threads import in_chunks
 
 
 class Scores(NamedTuple):
@@ -27,6 +35,41 @@ class Scores(NamedTuple):
 Scorer = Callable[[Sequence[str]], Scores]
 
 
+@dataclass(frozen=True)
+class MinedLogs:
+    """The log lines whose label is clear enough to learn from. Private: never save one.
+
+    Attributes:
+        labels: Each indexes the intents, or is one past them for a negative.
+        trust: From 0, for logs that score unlike the examples, to 1.
+    """
+
+    lines: list[str]
+    labels: Ints
+    trust: float
+
+
+@dataclass
+class Materials:
+    """What a method learns from.
+
+    Attributes:
+        mined: Set for a method whose `logs` are "mined", where the logs were of use.
+        new_rows: In a refit, the rows of `data.texts + data.negatives` that the model lacks.
+    """
+
+    data: TrainingSet
+    settings: Settings
+    mined: MinedLogs | None = None
+    new_rows: Sequence[int] = ()
+
+    @cached_property
+    def encoder(self) -> RememberingEncoder:
+        """The pretrained encoder that was asked for, or else the one for the examples' language."""
+        name = self.settings.encoder or default_encoder(self.data.texts)
+        return RememberingEncoder(SentenceEncoder.named(name))
+
+
 class HeldOut(NamedTuple):
     """Rows of the training set, and a scorer that was fitted without them."""
 
@@ -41,34 +84,86 @@ class Fit:
     Attributes:
         held_out: What the threshold is set from; read once. `TrainingSet.splits` gives the rows.
         notes: Findings for the owner, in plain sentences.
-        vectors: Those of `texts + negatives`, if training has them at hand.
-        strictness: How many times more of the logs' in-scope messages than of the held-out
-            examples a threshold rejects.
+        vectors: Those of `texts + negatives`, if that spares working them out again.
     """
 
     method: "Method"
     held_out: Iterable[HeldOut]
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None
-    strictness: float = 1.0
 
 
-class Method(Protocol):
-    """A method may also have `refit(data, settings) -> Fit`, to train again from its own parts,
-    and `most_threads`, if more do not speed up `score`.
+class IntentTree(Protocol):
+    """How the intents cluster."""
+
+    def closest_pairs(self, count: int) -> list[tuple[str, str, float]]: ...
+
+    def draw(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What sets a method apart, as far as the code around it must know.
+
+    Attributes:
+        logs: Whether it takes no logs, takes them as they are, or takes `Materials.mined`.
+        uses_threads: Whether more threads speed up `score`.
+        fixed_vectors: Whether the scorers of `Fit.held_out` give the vectors that `score` gives.
+        absorbs_examples: Whether `refit` still knows examples that it is no longer given.
+        combinations: The ways in which `score_dialogue` can join turns, the default first.
+        relates_intents: Whether it has `intent_tree`.
     """
 
+    logs: Literal["unused", "raw", "mined"]
+    uses_threads: bool = True
+    fixed_vectors: bool = True
+    absorbs_examples: bool = False
+    combinations: tuple[str, ...] = ("ver",)
+    relates_intents: bool = False
+
+
+class Method(ABC):
+    """Texts are normalised and clipped (see `offscope.data.text`), and may be empty."""
+
+    abilities: ClassVar[Abilities]
+
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Fit: ...
+    @abstractmethod
+    def fit(cls, materials: Materials) -> Fit: ...
 
+    @abstractmethod
+    def refit(self, materials: Materials) -> Fit:
+        """Fit to other examples, and keep what logs taught this one. `materials` has no logs."""
+
+    @abstractmethod
     def score(self, texts: Sequence[str]) -> Scores:
-        """Score one or more normalised texts, each on its own. Safe from many threads.
+        """Score one or more texts, each on its own. Safe from many threads."""
 
-        Texts have at most `offscope.data.text.MAX_PART_LENGTH` characters, and may be empty.
-        """
-
+    @abstractmethod
     def state(self) -> State:
         """All that `restore` needs, on the base install and offline."""
 
     @classmethod
+    @abstractmethod
     def restore(cls, state: State) -> Self: ...
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """The vectors of `score`, on every core."""
+        return np.vstack(in_chunks(lambda chunk: self.score(chunk).vectors, texts, "Encoding"))
+
+    def score_samples(self, phrases: Sequence[str]) -> Scores:
+        """`score` for offscope's own sample phrases, whose vectors may be at hand."""
+        return self.score(phrases)
+
+    def score_dialogue(self, turns: Sequence[str], combine: str) -> tuple[Floats, float]:
+        """The intent and scope scores of a user's turns, taken as one.
+
+        Here, the mean scores of the dialogue so far, read as one text after each turn.
+        """
+        so_far = [" ".join(turns[:count])[-MAX_PART_LENGTH:] for count in range(1, len(turns) + 1)]
+        found = self.score(so_far)
+        return found.intents.mean(axis=0), float(found.scope.mean())
+
+    @classmethod
+    def intent_tree(cls, data: TrainingSet) -> IntentTree:
+        raise NotImplementedError

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from offscope.errors import DataError
 
+DEFAULT_METHOD = "kernel"
 DEFAULT_FALSE_REJECT_RATE = 0.05
 
 
@@ -26,7 +27,7 @@ class Settings:
         checkpoints: A folder where long training keeps its finished stages, to resume from.
     """
 
-    method: str = "kernel"
+    method: str = DEFAULT_METHOD
     encoder: str | None = None
     false_reject_rate: float = DEFAULT_FALSE_REJECT_RATE
     seed: int = 0

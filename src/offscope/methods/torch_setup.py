@@ -9,7 +9,7 @@ def best_device() -> torch.device:
 
 def fast_type(device: torch.device) -> torch.dtype:
     """bfloat16 on processors that have it. On a GPU, networks this small gain nothing by it."""
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
     return torch.bfloat16 if native else torch.float32
 
 

@@ -8,17 +8,17 @@ turns only show what was being talked about and whether something was asked; the
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from offscope.data.examples import Turn
-from offscope.data.text import MAX_PART_LENGTH, normalize
-from offscope.decision.calibration import blend
-from offscope.reading.dependence import Dependence
-from offscope.reading.forms import Embed, Form
-from offscope.reading.parts import Readings, split_parts
+from offscope.data.text import MAX_PART_LENGTH, clip, normalize
+from offscope.reading.forms import Form
+from offscope.reading.levels import Readings, blend
+from offscope.reading.parts import MessageReader, split_parts
 from offscope.reading.small_talk import is_small_talk
 from offscope.support.arrays import Floats
 
@@ -30,7 +30,7 @@ _PLAIN_FOLLOW_UP = 0.7
 _PROMPTED_LEVEL = 0.5  # for an answer to the question that the bot opened with
 
 
-class Outcome(NamedTuple):
+class _Standing(NamedTuple):
     level: float
     intent: int
 
@@ -39,7 +39,7 @@ class _Seen(NamedTuple):
     """What one turn says by itself. A bot's has no `alone`; one that cannot lean has no `form`."""
 
     vector: Floats
-    alone: Outcome | None = None
+    alone: _Standing | None = None
     form: Form | None = None
     asks: float = 0.0
     has_subject: bool = False
@@ -48,111 +48,117 @@ class _Seen(NamedTuple):
 class Conversations:
     """Remembers recent turns, by digest and not by text, so that each is encoded once."""
 
-    def __init__(
-        self,
-        read: Callable[[Sequence[str]], Readings],
-        embed: Embed,
-        dependence: Dependence,
-        labels: Mapping[str, int | None],
-        intents: int,
-    ) -> None:
-        self._read, self._embed, self._dependence = read, embed, dependence
-        self._labels, self._intents = labels, intents
+    def __init__(self, messages: MessageReader, labels: Mapping[str, int | None]) -> None:
+        self._messages, self._dependence, self._labels = messages, messages.dependence, labels
         self._cache: OrderedDict[bytes, _Seen] = OrderedDict()
         self._lock = threading.Lock()
 
-    def judge(self, conversations: Sequence[Sequence[Turn]]) -> list[Outcome]:
-        """The outcome of each conversation's last turn, which is the user's."""
-        keys = [list(map(_digest, turns)) for turns in conversations]
-        seen: dict[bytes, _Seen] = {}
-        new: dict[bytes, Turn] = {}
+    def revise(
+        self, readings: Readings, messages: Sequence[str], histories: Sequence[Sequence[Turn]]
+    ) -> None:
+        """Revise the `readings` of `messages` by the turns before each."""
+        rows = [row for row, history in enumerate(histories) if history]
+        if not rows:
+            return
+        latest = self._see_user(readings, rows)
+        keys = [list(map(_digest, histories[row])) for row in rows]
+        turns = [turn for row in rows for turn in histories[row]]
+        seen = self._recall(dict(zip(chain(*keys), turns, strict=True)))
+        self._remember({_digest(Turn("user", messages[r])): latest[n] for n, r in enumerate(rows)})
+        for row, digests, last in zip(rows, keys, latest, strict=True):
+            readings.alone[row] = readings.levels[row]
+            earlier = [seen[key] for key in digests]
+            standing, leans = self._follow([*earlier, last], readings.intents.shape[1])
+            readings.levels[row], readings.best[row] = standing
+            if leans and last.form and last.form.follow_up >= _PLAIN_FOLLOW_UP:
+                readings.follow_ups.add(row)
+
+    def _recall(self, turns: dict[bytes, Turn]) -> dict[bytes, _Seen]:
         with self._lock:
-            for turns, digests in zip(conversations, keys, strict=True):
-                for turn, key in zip(turns[:-1], digests, strict=False):
-                    if key in self._cache:
-                        self._cache.move_to_end(key)
-                        seen[key] = self._cache[key]
-                    else:
-                        new[key] = turn
-                new[digests[-1]] = turns[-1]
-        for role, see in (("user", self._see_user), ("assistant", self._see_bot)):
-            if texts := {key: turn.text for key, turn in new.items() if turn.role == role}:
-                seen.update(zip(texts, see(list(texts.values())), strict=True))
+            seen = {key: self._cache[key] for key in turns if key in self._cache}
+        new = {key: turn for key, turn in turns.items() if key not in seen}
+        if said := {key: normalize(turn.text) for key, turn in new.items() if turn.role == "user"}:
+            readings = self._messages.read(list(said.values()))
+            seen.update(zip(said, self._see_user(readings, range(len(said))), strict=True))
+        if told := {key: turn.text for key, turn in new.items() if turn.role != "user"}:
+            seen.update(zip(told, self._see_bot(list(told.values())), strict=True))
+        self._remember(seen)
+        return seen
+
+    def _remember(self, seen: dict[bytes, _Seen]) -> None:
         with self._lock:
-            self._cache.update((key, seen[key]) for key in new)
+            for key, turn in seen.items():
+                self._cache[key] = turn
+                self._cache.move_to_end(key)
             while len(self._cache) > _CACHED_TURNS:
                 self._cache.popitem(last=False)
-        return [self._follow([seen[key] for key in digests]) for digests in keys]
 
-    def _see_user(self, raw: list[str]) -> list[_Seen]:
-        texts = list(map(normalize, raw))
-        found = self._read(texts)
-        forms = self._dependence.forms([text[:MAX_PART_LENGTH] for text in texts], found.vectors)
+    def _see_user(self, found: Readings, rows: Sequence[int]) -> list[_Seen]:
+        vectors = found.vectors[list(rows)]
+        forms = self._dependence.forms([clip(found.texts[row]) for row in rows], vectors)
         seen = []
-        for row, (text, form) in enumerate(zip(texts, forms, strict=True)):
+        for row, form, vector in zip(rows, forms, vectors, strict=True):
+            text, alone = found.texts[row], _Standing(found.levels[row], found.best[row])
             # No conversation excuses an off-topic request that rides along, or a known negative.
-            settled = (
-                not text
-                or (row in found.weak_parts and found.levels[row] < 0)
-                or (self._labels.get(text, 0) is None and form.follow_up < _PLAIN_FOLLOW_UP)
-            )
-            seen.append(
-                _Seen(
-                    found.vectors[row].copy(),
-                    alone=Outcome(found.levels[row], found.best[row]),
-                    form=None if settled else form,
-                    has_subject=bool(text) and not is_small_talk(text),
-                )
-            )
+            settled = not text or (row in found.weak_parts and alone.level < 0)
+            if text in self._labels:
+                if (label := self._labels[text]) is None:
+                    alone = _Standing(min(alone.level, -_CLEAR_LEVEL), alone.intent)
+                    settled = settled or form.follow_up < _PLAIN_FOLLOW_UP
+                else:
+                    alone = _Standing(max(alone.level, 0), label)
+            has_subject = bool(text) and not is_small_talk(text)
+            seen.append(_Seen(vector.copy(), alone, None if settled else form, 0.0, has_subject))
         return seen
 
     def _see_bot(self, raw: list[str]) -> list[_Seen]:
         endings = [normalize(text)[-MAX_PART_LENGTH:] for text in raw]
         questions = [_question(text[-MAX_PART_LENGTH:]) for text in raw]
         distinct = list(dict.fromkeys(endings + questions))
-        vectors = dict(zip(distinct, self._embed(distinct), strict=True))
+        vectors = dict(zip(distinct, self._messages.score(distinct).vectors, strict=True))
         asks = self._dependence.asking(questions, np.array([vectors[text] for text in questions]))
         return [
             _Seen(vectors[text].copy(), asks=ask if text else 0)
             for text, ask in zip(endings, asks, strict=True)
         ]
 
-    def _follow(self, turns: list[_Seen]) -> Outcome:
+    def _follow(self, turns: list[_Seen], intents: int) -> tuple[_Standing, bool]:
+        """Where the last turn stands, and whether it leans on an earlier one."""
         vectors = np.array([turn.vector for turn in turns])
-        subjects: dict[int, Outcome] = {}  # by turn, the last one being the current subject
+        subjects: dict[int, _Standing] = {}  # by turn, the last one being the current subject
         for now, turn in enumerate(turns):
             if turn.alone is None:
                 continue
-            outcome, subject = turn.alone, None
+            standing, subject = turn.alone, None
             asked = turns[now - 1].asks if now else 0.0
             if turn.form and (subjects or asked > 0.5):
                 first = max(0, now - _LOOK_BACK)
                 related = self._dependence.relatedness(vectors[first:now] @ vectors[now]).tolist()
                 if subjects:
                     earlier = _leaned_on(subjects, related, first)
-                    agreement = (outcome.intent == earlier.intent) - 1 / self._intents
+                    agreement = (standing.intent == earlier.intent) - 1 / intents
                 else:
-                    earlier = Outcome(max(_PROMPTED_LEVEL, outcome.level), outcome.intent)
+                    earlier = _Standing(max(_PROMPTED_LEVEL, standing.level), standing.intent)
                     agreement = 0
-                lead = min(max(outcome.level + 0.25, 0), 1) if earlier.level < 0 else 0
+                lead = min(max(standing.level + 0.25, 0), 1) if earlier.level < 0 else 0
                 share = self._dependence.on_conversation(turn.form, related, asked, agreement, lead)
-                inherits = share > 0.5 and outcome.level < _CLEAR_LEVEL
-                intent = earlier.intent if inherits else outcome.intent
-                outcome = Outcome(blend(outcome.level, earlier.level, share), intent)
+                inherits = share > 0.5 and standing.level < _CLEAR_LEVEL
+                intent = earlier.intent if inherits else standing.intent
+                standing = _Standing(blend(standing.level, earlier.level, share), intent)
                 if share > 0.5:  # a run of follow-ups must not wear its subject down
-                    subject = Outcome(max(outcome.level, earlier.level), intent)
+                    subject = _Standing(max(standing.level, earlier.level), intent)
             if turn.has_subject:
-                subjects[now] = subject or _given_the_doubt(outcome)
-        return outcome
+                subjects[now] = subject or _given_the_doubt(standing)
+        return standing, subject is not None
 
 
-def _given_the_doubt(outcome: Outcome) -> Outcome:
+def _given_the_doubt(standing: _Standing) -> _Standing:
     """Lift a new subject that is near the line, since one near miss would cost every follow-up."""
-    nearness = max(0, 1 - abs(outcome.level + 0.15) / 0.6)
-    return Outcome(outcome.level + 0.3 * nearness, outcome.intent)
+    nearness = max(0, 1 - abs(standing.level + 0.15) / 0.6)
+    return _Standing(standing.level + 0.3 * nearness, standing.intent)
 
 
-def _leaned_on(subjects: dict[int, Outcome], related: list[float], first: int) -> Outcome:
+def _leaned_on(subjects: dict[int, _Standing], related: list[float], first: int) -> _Standing:
     """The current subject, unless the turn is much closer to an earlier one."""
     chosen = next(reversed(subjects))
     to_beat = (related[chosen - first] if chosen >= first else 0) + _RECENCY

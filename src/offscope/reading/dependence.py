@@ -12,8 +12,10 @@ from typing import Self
 
 import numpy as np
 
+from offscope.data.samples import sample_phrases
 from offscope.data.training_set import TrainingSet
-from offscope.reading.forms import Embed, Form, FormClassifier, sample_phrases, user_phrases
+from offscope.methods.protocol import Method
+from offscope.reading.forms import Form, FormClassifier, user_phrases
 from offscope.support.arrays import Floats
 from offscope.support.state import State
 
@@ -35,11 +37,17 @@ class Dependence:
     caution: float
 
     @classmethod
-    def fit(cls, data: TrainingSet, embed: Embed) -> Self:
+    def fit(cls, data: TrainingSet, method: Method) -> Self:
         requests, follow_ups, *others = user_phrases()
-        vectors = embed(requests)
+        vectors = method.score_samples(requests).vectors
         own = sorted({data.texts[row] for row in np.flatnonzero(data.follow_up)})
         own = own[:: 1 + len(own) // _OWN_FOLLOW_UPS]
+        own_vectors = dict(zip(own, method.embed(own), strict=True)) if own else {}
+
+        def embed(texts: Sequence[str]) -> Floats:
+            samples = iter(method.score_samples([t for t in texts if t not in own_vectors]).vectors)
+            return np.array([own_vectors[t] if t in own_vectors else next(samples) for t in texts])
+
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(
             FormClassifier.fit([requests, follow_ups + own, *others], embed),
@@ -73,11 +81,11 @@ class Dependence:
         """
         Args:
             related: The turn's relatedness to each recent one, oldest first.
-            asked: How surely the bot just asked for something. Only then is a bare topic an answer.
+            asked: How surely the bot just asked for something. Only then is a bare noun an answer.
             agreement: Whether the turn's own best intent is the conversation's, less that chance.
             lead: How far the turn alone beats an off-topic conversation, which it likely leaves.
         """
-        stands_alone = 11 * form.request + 5 * form.background + 11 * form.topic * (1 - asked)
+        stands_alone = 11 * form.request + 5 * form.background + 11 * form.noun * (1 - asked)
         belongs = 0.6 * (max(related) + related[-1]) + 2.6 * agreement
         return _sigmoid(3.9 - self.caution - stands_alone + belongs - 4 * lead)
 

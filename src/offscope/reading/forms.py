@@ -1,16 +1,15 @@
-"""The form of an utterance, whatever its subject: a request, a follow-up, background, a bare topic.
+"""The form of an utterance, whatever its subject: a request, a follow-up, background, a bare noun.
 
-Two small kernel classifiers learn this from the sample phrases in `phrases/`, as the model's own
-method sees them. With a multilingual encoder that carries over to languages the phrases lack.
+Two small kernel classifiers learn this from the sample phrases in `data/phrases/`, as the model's
+own method sees them. With a multilingual encoder that carries over to languages the phrases lack.
 """
 
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from offscope.data.text import normalize
+from offscope.data.samples import sample_phrases
 from offscope.encoders.words import WordFeatures
 from offscope.support.arrays import Floats
 from offscope.support.state import State
@@ -28,12 +27,7 @@ class Form(NamedTuple):
     request: float
     follow_up: float
     background: float
-    topic: float
-
-
-def sample_phrases(*kinds: str) -> list[str]:
-    sources = [files("offscope.data").joinpath(f"phrases/{kind}.txt") for kind in kinds]
-    return [normalize(line) for file in sources for line in file.read_text("utf-8").splitlines()]
+    noun: float
 
 
 def user_phrases() -> list[list[str]]:
@@ -52,7 +46,7 @@ class FormClassifier:
         """`phrases` has one list a form."""
         texts = [text for form in phrases for text in form]
         targets = np.repeat(np.eye(len(phrases)), [len(form) for form in phrases], axis=0)
-        words = WordFeatures.fit(texts, [], limit=50_000, weight=_WORD_WEIGHT)
+        words = WordFeatures.fit(texts, {}, limit=50_000, weight=_WORD_WEIGHT)
         terms, vectors = words.encode(texts), embed(texts)
         gram = _closeness(vectors, vectors) + (terms @ terms.T).toarray()
         dual = np.linalg.solve(gram + _RIDGE * np.eye(len(texts)), targets).astype(np.float32)

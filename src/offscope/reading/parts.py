@@ -2,17 +2,16 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from offscope.data.text import MAX_PART_LENGTH, normalize
-from offscope.decision.calibration import Scale, blend
+from offscope.data.text import MAX_PART_LENGTH, clip, normalize
 from offscope.methods.protocol import Scorer, Scores
 from offscope.reading.dependence import Dependence
+from offscope.reading.levels import Readings, blend
 from offscope.reading.small_talk import is_small_talk
-from offscope.support.arrays import Floats
 
 _SENTENCE_END = re.compile(  # but not after "p.m."
     r"[.!?;。؟।](?:(?<!\.[a-z]\.)[\"')\]”»」]* |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))"
@@ -22,20 +21,30 @@ _BEST_PART_SHARE = 0.6
 _VETO = 0.25  # the drop in level at which a part is named as the cause
 
 
-class Readings(NamedTuple):
-    """Messages, each judged alone.
+class Cut(NamedTuple):
+    """Normalised messages, cut up for a method.
 
     Attributes:
-        levels: See `offscope.decision.calibration`.
-        best: The likeliest intent's index.
-        weak_parts: By row, the part that held the level down.
+        parts: By row, the parts of each message that has several.
+        pieces: What to score: every message as far as a method reads, and then all the parts.
     """
 
-    levels: list[float]
-    best: list[int]
-    intents: Floats
-    vectors: Floats
-    weak_parts: dict[int, str]
+    texts: list[str]
+    parts: dict[int, list[str]]
+    pieces: list[str]
+
+
+@dataclass(frozen=True)
+class MessageReader:
+    """Reads each message without its history. `score` gives levels for its scope scores."""
+
+    score: Scorer
+    dependence: Dependence
+
+    def read(self, texts: list[str]) -> Readings:
+        """Read one or more normalised texts."""
+        cut = cut_up(texts)
+        return weigh(cut, self.score(cut.pieces), self.dependence)
 
 
 def split_parts(text: str) -> list[str]:
@@ -46,65 +55,50 @@ def split_parts(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(normalize, parts))))
 
 
-@dataclass(frozen=True)
-class Reader:
-    score: Scorer
-    scale: Scale
-    dependence: Dependence
-
-    def read(self, texts: Sequence[str]) -> Readings:
-        """Judge one or more normalised texts."""
-        mixed = {
-            row: split_parts(text)
-            for row, text in enumerate(texts)
-            if len(text) > MAX_PART_LENGTH or _SENTENCE_END.search(text)
-        }
-        if not mixed:
-            return self._readings(self.score(texts))
-        parts = [part for found in mixed.values() for part in found]
-        scores = self.score([text[:MAX_PART_LENGTH] for text in texts] + parts)
-        everything = self._readings(scores)
-        readings = _rows_of(everything, slice(len(texts)))
-        end = len(texts)
-        for row, found in mixed.items():
-            start, end = end, end + len(found)
-            whole = len(texts[row]) <= MAX_PART_LENGTH
-            self._combine(readings, row, whole, found, _rows_of(everything, slice(start, end)))
-        return readings
-
-    def _combine(
-        self, readings: Readings, row: int, read_whole: bool, parts: list[str], alone: Readings
-    ) -> None:
-        """Revise the message `row` of `readings` by its `parts`, which were judged `alone`."""
-        content = [number for number, part in enumerate(parts) if not is_small_talk(part)]
-        if not content:
-            return
-        level = readings.levels[row] if read_whole else fmean(alone.levels[n] for n in content)
-        top = max(content, key=alone.levels.__getitem__)
-        if alone.levels[top] >= level:
-            level += _BEST_PART_SHARE * (alone.levels[top] - level)
-            readings.best[row], readings.intents[row] = alone.best[top], alone.intents[top]
-
-        forms = self.dependence.forms(parts, alone.vectors)
-        related = self.dependence.relatedness(alone.vectors @ alone.vectors[top]).tolist()
-        lifted = {}
-        for number in content:
-            own = alone.levels[number]
-            share = self.dependence.within_message(forms[number], related[number], own)
-            lifted[number] = blend(own, level, share)
-        weakest = min(lifted, key=lifted.__getitem__)
-        if lifted[weakest] < level - _VETO:
-            readings.weak_parts[row] = parts[weakest]
-        readings.levels[row] = min(level, lifted[weakest])
-
-    def _readings(self, scores: Scores) -> Readings:
-        zero, unit = self.scale.zero, self.scale.unit
-        levels = [(raw - zero) / unit for raw in scores.scope.tolist()]
-        return Readings(
-            levels, scores.intents.argmax(1).tolist(), scores.intents, scores.vectors, {}
-        )
+def cut_up(texts: list[str]) -> Cut:
+    parts = {
+        row: split_parts(text)
+        for row, text in enumerate(texts)
+        if len(text) > MAX_PART_LENGTH or _SENTENCE_END.search(text)
+    }
+    return Cut(texts, parts, [*map(clip, texts), *chain(*parts.values())] if parts else texts)
 
 
-def _rows_of(readings: Readings, rows: slice) -> Readings:
-    levels, best, intents, vectors, _ = readings
-    return Readings(levels[rows], best[rows], intents[rows], vectors[rows], {})
+def weigh(cut: Cut, scores: Scores, dependence: Dependence) -> Readings:
+    """One reading for each message, from the `scores` of `cut.pieces`."""
+    best = scores.intents.argmax(1).tolist()
+    pieces = Readings(cut.pieces, scores.scope.tolist(), best, scores.intents, scores.vectors)
+    if not cut.parts:
+        return pieces
+    end = len(cut.texts)
+    readings = pieces.rows(slice(end))
+    readings.texts = cut.texts
+    for row, parts in cut.parts.items():
+        start, end = end, end + len(parts)
+        _combine(readings, row, pieces.rows(slice(start, end)), dependence)
+    return readings
+
+
+def _combine(readings: Readings, row: int, parts: Readings, dependence: Dependence) -> None:
+    """Revise the message `row` of `readings` by its `parts`."""
+    content = [number for number, part in enumerate(parts.texts) if not is_small_talk(part)]
+    if not content:
+        return
+    read_whole = len(readings.texts[row]) <= MAX_PART_LENGTH
+    level = readings.levels[row] if read_whole else fmean(parts.levels[n] for n in content)
+    top = max(content, key=parts.levels.__getitem__)
+    if parts.levels[top] >= level:
+        level += _BEST_PART_SHARE * (parts.levels[top] - level)
+        readings.best[row], readings.intents[row] = parts.best[top], parts.intents[top]
+
+    forms = dependence.forms(parts.texts, parts.vectors)
+    related = dependence.relatedness(parts.vectors @ parts.vectors[top]).tolist()
+    lifted = {}
+    for number in content:
+        own = parts.levels[number]
+        share = dependence.within_message(forms[number], related[number], own)
+        lifted[number] = blend(own, level, share)
+    weakest = min(lifted, key=lifted.__getitem__)
+    if lifted[weakest] < level - _VETO:
+        readings.weak_parts[row] = parts.texts[weakest]
+    readings.levels[row] = min(level, lifted[weakest])

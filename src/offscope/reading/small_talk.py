@@ -4,8 +4,8 @@ Gateways let these through, so they are matched against a closed list: nothing c
 """
 
 import re
-from importlib.resources import files
 
+from offscope.data.samples import sample_lines
 from offscope.data.text import normalize, split_words
 
 _MOST_WORDS = 30
@@ -13,10 +13,9 @@ _MOST_WORDS = 30
 
 def _read_phrases() -> tuple[set[str], set[str]]:
     """The phrases that are small talk alone, and those that may stand beside them."""
-    source = files("offscope.data").joinpath("phrases/small_talk.txt").read_text(encoding="utf-8")
     alone: set[str] = set()
     beside: set[str] = set()
-    for line in source.splitlines()[1:]:
+    for line in sample_lines("small_talk")[1:]:
         for found, phrases in zip((alone, beside), line.split(" + "), strict=False):
             found.update(map(normalize, phrases.split(",")))
     return alone, beside

@@ -48,11 +48,15 @@ def run_server(
     server = uvicorn.Server(config)
     with _listen(host, port, config.backlog) as listener:
         # Uvicorn raises the signal again once it has drained. With this handler, that exits 0.
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(stop, server.handle_exit)
+        stops = (signal.SIGTERM, signal.SIGINT)
+        handlers = {stop: signal.signal(stop, server.handle_exit) for stop in stops}
         name = f"[{host}]" if ":" in host else host
         on_ready(f"http://{name}:{listener.getsockname()[1]}")
-        server.run([listener])
+        try:
+            server.run([listener])
+        finally:
+            for stop, handler in handlers.items():
+                signal.signal(stop, handler)
 
 
 def _listen(host: str, port: int, backlog: int) -> socket.socket:

@@ -20,7 +20,7 @@ import safetensors.numpy
 from offscope.errors import ModelError
 from offscope.support.state import State
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "offscope.json"
 
 _STAGING = ".saving-"
@@ -37,7 +37,7 @@ def check_destination(folder: Path) -> None:
         raise ModelError(f"{folder} exists and is not an offscope model. Name a new folder.")
 
 
-def write_model(state: State, folder: Path) -> None:
+def write_folder(state: State, folder: Path) -> None:
     check_destination(folder)
     contents = _contents(state)
     names = {role: _stored_name(role, content) for role, content in contents.items()}
@@ -65,8 +65,10 @@ def write_model(state: State, folder: Path) -> None:
         raise ModelError(f"Cannot save the model to {folder}: {error.strerror}.") from error
 
 
-def read_model(folder: Path) -> State:
-    contents = {role: _read_checked(folder, name) for role, name in _manifest(folder).items()}
+def read_folder(folder: Path) -> tuple[int, State]:
+    """The model's format, and what it holds."""
+    version, names = _manifest(folder)
+    contents = {role: _read_checked(folder, name) for role, name in names.items()}
     try:
         values = json.loads(contents.pop(_VALUES))
         arrays = safetensors.numpy.load(contents.pop(_ARRAYS))
@@ -81,7 +83,7 @@ def read_model(folder: Path) -> State:
     for key, content in contents.items():
         path, _, name = key.rpartition("/")
         _part_at(state, path).files[name] = content
-    return state
+    return version, state
 
 
 def _contents(state: State) -> dict[str, bytes]:
@@ -125,7 +127,7 @@ def _write_durably(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _manifest(folder: Path) -> dict[str, str]:
+def _manifest(folder: Path) -> tuple[int, dict[str, str]]:
     path = folder / MANIFEST
     if not path.is_file():
         problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
@@ -141,12 +143,12 @@ def _manifest(folder: Path) -> dict[str, str]:
             raise ValueError("a file name is not one that offscope writes")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path} is damaged: {error}. Copy or train the model again.") from error
-    return manifest["files"]
+    return manifest["format"], manifest["files"]
 
 
 def _listed_files(folder: Path) -> set[str]:
     try:
-        return set(_manifest(folder).values())
+        return set(_manifest(folder)[1].values())
     except ModelError:  # with no list to trust, delete nothing
         return set()
 

@@ -15,9 +15,9 @@ def unit_rows(rows: Floats) -> Floats:
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
 
 
-def round_to_int8(matrix: Floats, axis: int) -> tuple[Ints, Floats]:
-    """Whole numbers, and the scales along `axis` that bring them back to `matrix`."""
-    reach = np.maximum(matrix.max(axis, keepdims=True), -matrix.min(axis, keepdims=True))
-    scales = reach / 127 + 1e-12
+def round_to_int8(matrix: Floats, axis: int, reach: int = 127) -> tuple[Ints, Floats]:
+    """Whole numbers within ±`reach`, and the scales along `axis` that make them `matrix`."""
+    largest = np.maximum(matrix.max(axis, keepdims=True), -matrix.min(axis, keepdims=True))
+    scales = largest / reach + 1e-12
     scaled = matrix / scales
     return np.rint(scaled, out=scaled).astype(np.int8), scales

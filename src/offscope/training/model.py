@@ -1,55 +1,53 @@
-"""The parts of a trained detector, as they are saved."""
+"""A trained model: its stages, in the order in which a message passes them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
-from offscope.decision.calibration import Calibration, Scale
-from offscope.decision.examples import Memory
+from offscope.decision.decider import Decider
+from offscope.decision.examples import KeptExamples
 from offscope.methods import method_named
 from offscope.methods.protocol import Method
 from offscope.methods.settings import Settings
 from offscope.reading.dependence import Dependence
+from offscope.reading.reader import Reader
 from offscope.support.state import State
 
 
 @dataclass(frozen=True)
 class Model:
+    """`notes` are about the examples; `log_notes` outlive a change of them."""
+
     settings: Settings
-    intents: list[str]
     method: Method
-    scale: Scale
-    calibration: Calibration
     dependence: Dependence
-    memory: Memory
+    decider: Decider
+    examples: KeptExamples
     notes: list[str]
+    log_notes: list[str]
+
+    @cached_property
+    def reader(self) -> Reader:
+        score = self.decider.scale.applied_to(self.method.score)
+        return Reader(score, self.dependence, self.decider.overrides)
 
     def state(self) -> State:
-        settings = self.settings
-        values = {
-            "settings": {
-                "method": settings.method,
-                "encoder": settings.encoder,
-                "seed": settings.seed,
-            },
-            "intents": self.intents,
-            "scale": [self.scale.zero, self.scale.unit],
-            "notes": self.notes,
-        }
-        parts = ("method", "calibration", "dependence", "memory")
+        settings = {name: getattr(self.settings, name) for name in ("method", "encoder", "seed")}
+        values = {"settings": settings, "notes": self.notes, "log_notes": self.log_notes}
+        parts = ("method", "dependence", "decider", "examples")
         return State(values, parts={name: getattr(self, name).state() for name in parts})
 
     @classmethod
     def restore(cls, state: State) -> Self:
         values, parts = state.values, state.parts
-        calibration = Calibration.restore(parts["calibration"])
-        settings = Settings(**values["settings"], false_reject_rate=calibration.rate)
+        decider = Decider.restore(parts["decider"])
+        settings = Settings(**values["settings"], false_reject_rate=decider.calibration.rate)
         return cls(
             settings,
-            values["intents"],
             method_named(settings.method).restore(parts["method"]),
-            Scale(*values["scale"]),
-            calibration,
             Dependence.restore(parts["dependence"]),
-            Memory(parts["memory"]),
+            decider,
+            KeptExamples(parts["examples"]),
             values["notes"],
+            values["log_notes"],
         )

@@ -34,17 +34,18 @@ def generate(
     from offscope.data.formats import writer
     from offscope.data.logs import read_logs
     from offscope.data.read import read_examples
-    from offscope.data.training_set import TrainingSet
     from offscope.data.write import write_rows
     from offscope.methods.gan.generation import generate_messages
+    from offscope.methods.protocol import Materials
+    from offscope.training.rows import build_training_set
 
     writer(output, (".csv", ".jsonl", ".parquet"))  # as plain lines, they would read as in scope
     refuse_overwriting(output, [*data, logs, vectors])
     with show_progress(), checkpoints_for(output) as checkpoints:
         settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
         examples = read_examples(*data, oos_label=oos_label)
-        training_set = TrainingSet.build(examples, read_logs(logs, seed), seed)
-        messages = generate_messages(training_set, count, settings)
+        training_set = build_training_set(examples, read_logs(logs, seed), seed)
+        messages = generate_messages(Materials(training_set.clipped(), settings), count)
         rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]
         write_rows(output, rows, columns=("text", "intent", "kl"))
 

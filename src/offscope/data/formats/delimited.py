@@ -1,9 +1,11 @@
 """CSV and TSV, with whichever separator the file uses."""
 
 import csv
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _SEPARATORS = "\x1f\t;,|"  # the first occurs in no file: it reads whole lines as one column
+_RUN = 32  # rows
+_limit_lock = threading.Lock()
 
 
 def read(file: File) -> Iterator[Batch]:
@@ -24,18 +28,39 @@ def read(file: File) -> Iterator[Batch]:
 
 
 def _rows(file: File) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
-    rows = csv.reader(file.lines(newline=""), strict=True, **_dialect(file))
+    with _long_cells():
+        rows = csv.reader(file.lines(newline=""), strict=True, **_dialect(file))
     line = 1
-    try:
+
+    def numbered() -> Iterator[Row]:
+        nonlocal line
         for cells in rows:
             yield line, len("".join(cells)), cells
             line = rows.line_num + 1
+
+    def next_run() -> list[Row]:
+        with _long_cells():
+            return list(islice(unread, _RUN))
+
+    unread = numbered()
+    try:
+        yield from chain.from_iterable(iter(next_run, []))
     except csv.Error as error:
         raise DataError(
             f"{file}:{line}: The quotes do not match ({error}). "
             'Put quotes around the whole cell, and double each " inside it.'
         ) from error
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module has one limit on cells for the whole process; raise it only while reading."""
+    with _limit_lock:
+        before = csv.field_size_limit(MAX_LINE_LENGTH)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _dialect(file: File) -> dict[str, Any]:

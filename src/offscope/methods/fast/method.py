@@ -1,14 +1,16 @@
 """Scoring with the lookup table."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from offscope.data.training_set import TrainingSet
+from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.methods.fast.lexicon import Lexicon
-from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.methods.settings import Settings
+from offscope.methods.kernel import Kernel
+from offscope.methods.kernel.crowds import Crowds
+from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scores
 from offscope.support.arrays import Floats
 from offscope.support.state import State
 
@@ -16,37 +18,59 @@ _ENOUGH_HELD_OUT = 2500
 _MOST_FOLDS = 4  # each needs a student of its own
 
 
-class Fast:
-    most_threads = 1  # the work is mostly Python, so more threads only wait for each other
+@dataclass(frozen=True)
+class Teacher:
+    """What it takes to make the teacher again: its encoder's name, and what logs taught it."""
 
-    def __init__(self, lexicon: Lexicon, rows: Floats, classes: Floats, bias: Floats) -> None:
-        self._lexicon, self._classes, self._bias = lexicon, classes, bias
+    encoder: str | None
+    crowds: Crowds | None
+
+
+class Fast(Method):
+    # Scoring is mostly Python, so more threads would only wait for each other.
+    abilities = Abilities(logs="mined", uses_threads=False, fixed_vectors=False)
+
+    def __init__(
+        self, lexicon: Lexicon, teacher: Teacher, rows: Floats, classes: Floats, bias: Floats
+    ) -> None:
+        self._lexicon, self._teacher, self._classes, self._bias = lexicon, teacher, classes, bias
         self._rows = rows.astype(np.float16).astype(np.float32)  # as they are saved
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Fit:
-        from offscope.encoders.language import choose_checkpoint
-        from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
-        from offscope.methods.fast.teaching import Lessons
-        from offscope.methods.kernel import Kernel
+    def fit(cls, materials: Materials) -> Fit:
+        return cls._taught(materials.encoder, materials, None)
 
-        checkpoint = choose_checkpoint(settings.encoder, data.texts)
-        encoder = RememberingEncoder(SentenceEncoder.quantized(checkpoint, data.texts))
-        taught = Kernel.fit_on(encoder, data, settings.seed)
-        assert isinstance(taught.method, Kernel)
-        lexicon = Lexicon.fit(data, encoder.whole_words(), taught.method.speller)
-        lessons = Lessons(data, lexicon, encoder, settings.seed)
+    def refit(self, materials: Materials) -> Fit:
+        name = self._teacher.encoder
+        encoder = RememberingEncoder(SentenceEncoder.named(name)) if name else materials.encoder
+        return self._taught(encoder, materials, self._teacher.crowds)
+
+    @classmethod
+    def _taught(
+        cls, encoder: RememberingEncoder, materials: Materials, crowds: Crowds | None
+    ) -> Fit:
+        from offscope.methods.fast.teaching import Lessons, rehearsals
+
+        data, seed = materials.data, materials.settings.seed
+        taught = Kernel.fit_on(encoder, materials, crowds)
+        kernel = taught.method
+        assert isinstance(kernel, Kernel)
+        if kernel.crowds and not data.logs:
+            data = replace(data, logs=rehearsals(kernel.crowds, seed))
+        teacher = Teacher(encoder.name, kernel.crowds)
+        lexicon = Lexicon.fit(data, encoder.whole_words(), kernel.speller)
+        lessons = Lessons(data, lexicon, encoder, seed)
 
         def held_out() -> Iterator[HeldOut]:
             count = 0
-            for folds, (rows, teacher) in enumerate(taught.held_out, 1):
-                yield HeldOut(rows, cls(lexicon, *lessons.teach(teacher, without=rows)).score)
+            for folds, (rows, blind) in enumerate(taught.held_out, 1):
+                yield HeldOut(rows, cls(lexicon, teacher, *lessons.teach(blind, rows)).score)
                 count += len(rows)
                 if count >= _ENOUGH_HELD_OUT or folds == _MOST_FOLDS:
                     return
 
-        method = cls(lexicon, *lessons.teach(taught.method.score))
-        return Fit(method, held_out(), taught.notes, strictness=taught.strictness)
+        table = lessons.teach(replace(kernel, encoder=encoder).score)
+        return Fit(cls(lexicon, teacher, *table), held_out())
 
     def score(self, texts: Sequence[str]) -> Scores:
         if len(texts) == 1:  # building a sparse matrix takes longer than all the rest
@@ -64,8 +88,13 @@ class Fast:
             "classes": self._classes,
             "bias": self._bias,
         }
-        return State(arrays=arrays, parts={"lexicon": self._lexicon.state()})
+        parts = {"lexicon": self._lexicon.state()}
+        if self._teacher.crowds:
+            parts["crowds"] = self._teacher.crowds.state()
+        return State({"encoder": self._teacher.encoder}, arrays, parts=parts)
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(Lexicon(state.parts["lexicon"]), **state.arrays)
+        crowds = Crowds.restore(state.parts["crowds"]) if "crowds" in state.parts else None
+        teacher = Teacher(state.values["encoder"], crowds)
+        return cls(Lexicon(state.parts["lexicon"]), teacher, **state.arrays)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from offscope.data.samples import sample_phrases
 from offscope.data.text import join_words, normalize, split_words
 from offscope.data.training_set import TrainingSet
-from offscope.reading.forms import sample_phrases
 from offscope.support.arrays import Floats, Ints, unit_rows
 
 _FEWEST, _MOST = 12_000, 200_000

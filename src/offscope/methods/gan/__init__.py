@@ -1,6 +1,6 @@
 """Wang and Mine, "An Improved Approach to Generation and Detection of Out-of-Domain Texts".
 
-`pipeline` trains the parts in PyTorch. `method` runs the finished detector in NumPy.
+`pipeline` trains the parts in PyTorch. `network` runs the finished detector in NumPy.
 """
 
 from offscope.methods.gan.method import Gan

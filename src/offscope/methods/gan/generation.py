@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from offscope.data.training_set import TrainingSet
 from offscope.methods.gan.method import start_pipeline
 from offscope.methods.gan.words import join_words
-from offscope.methods.settings import Settings
+from offscope.methods.protocol import Materials
 
 
 class Generated(NamedTuple):
@@ -15,12 +14,12 @@ class Generated(NamedTuple):
     kl: float
 
 
-def generate_messages(data: TrainingSet, count: int, settings: Settings) -> list[Generated]:
+def generate_messages(materials: Materials, count: int) -> list[Generated]:
     """Up to `count` distinct messages, lowest `kl` first.
 
     None is an example or a log line, quotes a log line, or has a word private to the logs.
     """
-    pipeline = start_pipeline(data, settings)
+    pipeline = start_pipeline(materials)
     messages = pipeline.generate(count, pipeline.privacy.allows)
     found = map(Generated, map(join_words, messages), pipeline.distances(messages).tolist())
     return sorted(found, key=lambda message: message.kl)

@@ -1,19 +1,17 @@
-"""The trained detector (section 2.4), in NumPy. Its score is the largest softmax output."""
+"""The method gan: the trained network, and the generated messages that it learned against."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from offscope.data.training_set import TrainingSet
 from offscope.errors import require_extra
 from offscope.methods.gan import recipe
-from offscope.methods.gan.recipe import KERNELS
-from offscope.methods.gan.vectors import WordVectors, load_pretrained
-from offscope.methods.gan.words import to_words
-from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.methods.settings import Settings
-from offscope.support.arrays import Floats, unit_rows
+from offscope.methods.gan.network import Network
+from offscope.methods.gan.vectors import WordVectors, load_pretrained, with_strangers
+from offscope.methods.gan.words import join_words, to_words
+from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scores
 from offscope.support.state import State
 
 if TYPE_CHECKING:
@@ -22,68 +20,63 @@ if TYPE_CHECKING:
 _MOST_FOLDS = 5  # each trains one more detector
 
 
-def start_pipeline(data: TrainingSet, settings: Settings) -> "Pipeline":
+def start_pipeline(materials: Materials, vectors: WordVectors | None = None) -> "Pipeline":
     require_extra("train", "torch", "Training the method gan")
     from offscope.methods.gan.pipeline import Pipeline
 
-    pretrained = load_pretrained(data.texts, settings)
+    data, settings = materials.data, materials.settings
+    pretrained = with_strangers(vectors) if vectors else load_pretrained(materials)
     return Pipeline(data, pretrained, recipe.RECIPE, settings.seed, settings.checkpoints)
 
 
-class Gan:
-    """`weights` are those of `classifier.TextCnn`, and the centre of the word vectors."""
+@dataclass(frozen=True)
+class Gan(Method):
+    """`generated` carry what logs taught into a refit. None of them gives away a log line."""
 
-    def __init__(self, vectors: WordVectors, weights: dict[str, Floats], intents: int) -> None:
-        self._vectors, self._weights, self._intents = vectors, weights, intents
+    network: Network
+    generated: list[str]
+
+    abilities = Abilities(logs="raw", absorbs_examples=True)
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Fit:
-        pipeline = start_pipeline(data, settings)
-        method = pipeline.detector(np.arange(len(data.texts)))
-        held_out = (
-            HeldOut(held, pipeline.detector(rows).score) for rows, held in data.splits(_MOST_FOLDS)
-        )
-        notes = []
+    def fit(cls, materials: Materials) -> Fit:
+        pipeline = start_pipeline(materials)
+        fit = cls._fit_with(pipeline, materials)
         loss, goal = float(pipeline.autoencoder.loss), pipeline.recipe.reconstruction_loss
         if loss > goal:
-            notes.append(
+            fit.notes.append(
                 f"The autoencoder stopped at a loss of {loss:.2f}, short of {goal}, so the "
                 "generated messages may be garbled. Compare this model with the method kernel."
             )
-        return Fit(method, held_out, notes)
+        return fit
+
+    def refit(self, materials: Materials) -> Fit:
+        # As logs, their words enter the vocabulary.
+        data = replace(materials.data, logs=self.generated)
+        pipeline = start_pipeline(replace(materials, data=data), self.network.vectors)
+        if not self.generated:
+            return self._fit_with(pipeline, materials)
+        pipeline.negatives = list(map(to_words, self.generated))
+        return self._fit_with(pipeline, materials, self.generated)
+
+    @classmethod
+    def _fit_with(
+        cls, pipeline: "Pipeline", materials: Materials, generated: list[str] | None = None
+    ) -> Fit:
+        data = materials.data
+        network = pipeline.detector(np.arange(len(data.texts)))
+        held_out = (
+            HeldOut(held, pipeline.detector(rows).score) for rows, held in data.splits(_MOST_FOLDS)
+        )
+        public = map(join_words, filter(pipeline.privacy.allows, pipeline.negatives))
+        return Fit(cls(network, generated or list(public)), held_out)
 
     def score(self, texts: Sequence[str]) -> Scores:
-        weights, gap = self._weights, max(KERNELS)
-        # The messages lie end to end, with enough zeros between them that no window spans two.
-        index = {"": 0}
-        ids: list[int] = []
-        starts = []
-        for text in texts:
-            starts.append(len(ids))
-            ids += [0] * gap + [index.setdefault(word, len(index)) for word in to_words(text)]
-        vectors = np.zeros((len(index), len(weights["centre"])), np.float32)
-        vectors[1:] = self._vectors(list(index)[1:]) - weights["centre"]
-
-        taps = (vectors @ weights["filters.weight"].T).reshape(len(index), sum(KERNELS), -1)
-        padded = np.array(ids + [0] * gap)
-        windows = [
-            sum(taps[padded[k : k + len(ids)], first + k] for k in range(size))
-            for size, first in zip(KERNELS, np.cumsum((0, *KERNELS)), strict=False)
-        ]
-        features = np.maximum.reduceat(np.hstack(windows), starts)
-        logits = features @ weights["output.weight"].T + weights["output.bias"]
-
-        # The log-odds rank messages as the softmax does, with no ties where it rounds to 1.
-        intents, rivals = logits[:, : self._intents], logits.copy()
-        rivals[np.arange(len(texts)), intents.argmax(1)] = -np.inf
-        scope = intents.max(1) - np.logaddexp.reduce(rivals, axis=1)
-        return Scores(intents, scope, unit_rows(np.add.reduceat(vectors[ids], starts)))
+        return self.network.score(texts)
 
     def state(self) -> State:
-        parts = {"vectors": self._vectors.state()}
-        return State({"intents": self._intents}, dict(self._weights), parts=parts)
+        return State({"generated": self.generated}, parts={"network": self.network.state()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        vectors = WordVectors.restore(state.parts["vectors"])
-        return cls(vectors, state.arrays, state.values["intents"])
+        return cls(Network.restore(state.parts["network"]), state.values["generated"])

@@ -19,9 +19,9 @@ from offscope.methods.gan.classifier import (
     kl_from_uniform,
     train_classifier,
 )
-from offscope.methods.gan.method import Gan
+from offscope.methods.gan.network import Network
 from offscope.methods.gan.recipe import Recipe
-from offscope.methods.gan.stages import Network, run_stage, seeded
+from offscope.methods.gan.stages import Stage, run_stage, seeded
 from offscope.methods.gan.vectors import Pretrained
 from offscope.methods.gan.vocabulary import DECODED_WORDS, Sentences, Vocabulary
 from offscope.methods.gan.words import Privacy, Words, to_words
@@ -100,7 +100,7 @@ class Pipeline:
 
     @cached_property
     def negatives(self) -> list[Words]:
-        """What the detector trains against. They may hold private words, and are never saved."""
+        """What the detector trains against. They may hold private words."""
         recipe = self.recipe
         count = max(recipe.negatives_per_example * len(self.examples), recipe.fewest_negatives)
         return self.generate(count)
@@ -124,7 +124,7 @@ class Pipeline:
         logits = classify(self.classifier, self.vocabulary.encode(messages).ids)
         return kl_from_uniform(logits).cpu().numpy()
 
-    def detector(self, rows: Ints) -> Gan:
+    def detector(self, rows: Ints) -> Network:
         """The detector of equation 11, from `rows` of the examples."""
         vocabulary, recipe, sources = self.vocabulary, self.recipe, []
         if self.negatives:
@@ -154,15 +154,15 @@ class Pipeline:
         # A softmax over one intent is always 1, so it gets a rival that has no examples.
         return TextCnn(self.vocabulary.table, max(self.intents, 2))
 
-    def export(self, cnn: TextCnn) -> Gan:
+    def export(self, cnn: TextCnn) -> Network:
         """The network in NumPy. It holds nothing of the vocabulary, which lists the logs' words."""
         weights = {name: value.cpu().numpy() for name, value in cnn.state_dict().items()}
         weights["filters.weight"] = weights["filters.weight"] * self.vocabulary.scale
-        return Gan(self.vectors, {**weights, "centre": self.vocabulary.centre}, self.intents)
+        return Network(self.vectors, {**weights, "centre": self.vocabulary.centre}, self.intents)
 
     def _stage(
-        self, name: str, build: Callable[[], Network], train: Callable[[Network], None]
-    ) -> Network:
+        self, name: str, build: Callable[[], Stage], train: Callable[[Stage], None]
+    ) -> Stage:
         key = self._fingerprint.copy()
         key.update(repr((self.recipe, self.seed)).encode())
         file = f"{key.hexdigest()[:16]}-{name}.safetensors"

@@ -12,7 +12,7 @@ from torch import nn
 
 from offscope.support.files import replacing
 
-Network = TypeVar("Network", bound=nn.Module)
+Stage = TypeVar("Stage", bound=nn.Module)
 
 
 @contextmanager
@@ -24,11 +24,11 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def run_stage(
-    build: Callable[[], Network],
-    train: Callable[[Network], None],
+    build: Callable[[], Stage],
+    train: Callable[[Stage], None],
     seed: int,
     checkpoint: Path | None,
-) -> Network:
+) -> Stage:
     """Train a network and freeze it, unless `checkpoint` holds it from an earlier run.
 
     Each stage starts from the seed, so a resumed run ends as an unbroken one does.

@@ -10,12 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offscope.data.text import normalize
-from offscope.encoders.language import choose_checkpoint
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.errors import DataError
 from offscope.methods.gan.words import to_words
-from offscope.methods.settings import Settings
+from offscope.methods.protocol import Materials
 from offscope.support.arrays import Floats
 from offscope.support.progress import track
 from offscope.support.state import State
@@ -63,17 +62,22 @@ class Pretrained(NamedTuple):
     strangers: Floats
 
 
-def load_pretrained(texts: Sequence[str], settings: Settings) -> Pretrained:
-    """The vectors that `settings` ask for. `texts` are the examples, never the logs."""
-    words = [word for word, _ in Counter(chain(*map(to_words, texts))).most_common()]
+def load_pretrained(materials: Materials) -> Pretrained:
+    """The vectors that the settings ask for. They list the examples' words, never the logs'."""
+    counts = Counter(chain(*map(to_words, materials.data.texts)))
+    words = [word for word, _ in counts.most_common()]
+    if path := materials.settings.vectors:
+        return with_strangers(WordVectors(*read_vec(path, set(words))))
+    encoder = materials.encoder.plain
+    return with_strangers(WordVectors(words, encoder.encode_all(words).astype(np.float16), encoder))
+
+
+def with_strangers(vectors: WordVectors) -> Pretrained:
     random = np.random.default_rng(0)
-    if settings.vectors:
-        vectors = WordVectors(*read_vec(settings.vectors, set(words)))
+    if not vectors.encoder:
         return Pretrained(vectors, random.choice(vectors.table, _STRANGERS))
-    encoder = SentenceEncoder.quantized(choose_checkpoint(settings.encoder, texts), texts)
-    vectors = WordVectors(words, encoder.encode_all(words).astype(np.float16), encoder)
-    strangers = random.choice(encoder.whole_words(), _STRANGERS).tolist()
-    return Pretrained(vectors, encoder.encode_all(strangers))
+    strangers = random.choice(vectors.encoder.whole_words(), _STRANGERS).tolist()
+    return Pretrained(vectors, vectors.encoder.encode_samples(strangers))
 
 
 def read_vec(path: Path, wanted: set[str]) -> tuple[list[str], Floats]:

@@ -14,11 +14,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from offscope.encoders.onnx_graph import Graph, open_session
+from offscope.encoders.int8_rows import Int8Rows
 from offscope.methods.kernel.experts import solve
 from offscope.methods.kernel.features import Features
 from offscope.methods.protocol import Scores
-from offscope.support.arrays import Bools, Floats, Ints, round_to_int8
+from offscope.support.arrays import Bools, Floats, Ints
 from offscope.support.state import State
 
 _NEAREST_WEIGHT = 0.4
@@ -33,13 +33,13 @@ class Head:
     def __init__(self, state: State) -> None:
         self._state = state
         arrays = state.arrays
-        self._session = open_session(state.files["centres.onnx"])
+        self._centres = Int8Rows.restore(state.parts["centres"])
         self._label_rows, self._label_cells = arrays["label_rows"], arrays["label_cells"]
         self._word_weights = arrays["word_weights"].astype(np.float32)
         self._conflicts, self._conflict_rows = arrays["conflicts"], arrays["conflict_rows"]
         self._dual = sparse.csr_array(
             (arrays["dual"], arrays["dual_columns"], arrays["dual_ends"]),
-            shape=(self._word_weights.shape[1], state.values["centres"]),
+            shape=(self._word_weights.shape[1], len(self._centres)),
         )
 
     @classmethod
@@ -68,18 +68,8 @@ class Head:
             "dual_columns": experts.weights.indices,
             "dual_ends": experts.weights.indptr,
         }
-        files = {"centres.onnx": _kernel_graph(features.vectors, features.sharpness)}
-        return cls(
-            State(
-                {
-                    "centres": len(labels),
-                    "negative_weight": negative_weight,
-                    "sharpness": features.sharpness,
-                },
-                arrays,
-                files,
-            )
-        )
+        values = {"negative_weight": negative_weight, "sharpness": features.sharpness}
+        return cls(State(values, arrays, parts={"centres": Int8Rows.of(features.vectors).state()}))
 
     def score(self, vectors: Floats, words: sparse.csr_array) -> Scores:
         step = max(8, _KERNEL_VALUES_AT_ONCE // self._dual.shape[1])
@@ -87,15 +77,17 @@ class Head:
         nearest = np.empty((len(vectors), len(self._label_rows)), np.float32)
         for start in range(0, len(vectors), step):
             rows = slice(start, start + step)
-            kernel = self._session.run(None, {"vectors": vectors[rows]})[0]
-            outputs[rows] += (self._dual @ kernel.T).T
+            kernel = self._centres.products(vectors[rows])
             nearest[rows] = np.maximum.reduceat(kernel, self._label_rows, axis=1)
+            kernel -= 1
+            kernel *= self._state.values["sharpness"]
+            np.exp(kernel, out=kernel)
+            outputs[rows] += (self._dual @ kernel.T).T
         outputs = np.maximum.reduceat(outputs, self._label_cells, axis=1)
 
         count = self._conflicts.shape[1]
-        cosines = np.log(nearest[:, :count]) / self._state.values["sharpness"] + 1
         weight = _NEAREST_WEIGHT if count > 1 else _NEAREST_WEIGHT_WITHOUT_RIVALS
-        intents = outputs[:, :count] + weight * cosines
+        intents = outputs[:, :count] + weight * nearest[:, :count]
         intents = intents * self._state.arrays["gains"] - self._conflict(words)
         scope = intents.max(axis=1)
         if outputs.shape[1] > count:
@@ -136,16 +128,3 @@ def _conflict_table(
     rows = np.zeros(words.shape[1], np.int32)
     rows[common] = np.arange(1, len(common) + 1)
     return np.vstack([np.zeros(intents), np.maximum(conflicts, 0) ** 2]).astype(np.float32), rows
-
-
-def _kernel_graph(centres: Floats, sharpness: float) -> bytes:
-    """exp(sharpness (cos - 1)) to every centre. In int8, one message reads a quarter the bytes."""
-    graph = Graph()
-    add = graph.add
-    vectors = graph.input("vectors", np.float32, ["batch", centres.shape[1]])
-    reach = add("ReduceMax", add("Abs", vectors), axes=[1])
-    zero = np.uint8(128)
-    rounded = add("QuantizeLinear", add("Div", vectors, reach), 1 / 127, zero)
-    matrix, scales = round_to_int8(centres.T, axis=0)
-    products = add("MatMulIntegerToFloat", rounded, matrix, sharpness / 127, scales[0], zero)
-    return graph.serialize(add("Exp", add("Sub", add("Mul", products, reach), sharpness)))

@@ -2,81 +2,90 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from offscope.data.training_set import TrainingSet
-from offscope.encoders.language import choose_checkpoint
+import numpy as np
+
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
+from offscope.methods.kernel.crowds import Crowds
 from offscope.methods.kernel.head import Head
-from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.methods.settings import Settings
+from offscope.methods.kernel.learner import Learner
+from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scores
 from offscope.support.arrays import Ints
 from offscope.support.state import State
 
-if TYPE_CHECKING:
-    from offscope.methods.kernel.learner import LabelledLogs
-
 
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(Method):
     encoder: SentenceEncoder
     speller: Speller
     words: WordFeatures
     head: Head
+    crowds: Crowds | None
+
+    abilities = Abilities(logs="mined")
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Fit:
-        checkpoint = choose_checkpoint(settings.encoder, data.texts)
-        encoder = SentenceEncoder.quantized(checkpoint, data.texts)
-        return cls.fit_on(encoder, data, settings.seed)
+    def fit(cls, materials: Materials) -> Fit:
+        return cls.fit_on(materials.encoder, materials)
+
+    def refit(self, materials: Materials) -> Fit:
+        return self.fit_on(RememberingEncoder(self.encoder), materials, self.crowds)
 
     @classmethod
     def fit_on(
         cls,
-        encoder: SentenceEncoder,
-        data: TrainingSet,
-        seed: int,
+        encoder: RememberingEncoder,
+        materials: Materials,
+        crowds: Crowds | None = None,
         unseen: Ints | None = None,
-        logs: "LabelledLogs | None" = None,
     ) -> Fit:
-        """Fit with `encoder`.
+        """Fit with `encoder`, and with the `crowds` of an earlier model or else the mined logs.
 
-        If it was tuned on `data`, `unseen` are the rows that it never saw, and `logs` are the
-        labels that the log lines got before it saw them.
+        If the encoder was tuned on the examples, `unseen` are the rows that it never saw.
         """
-        from offscope.methods.kernel.learner import Learner
-
-        remembering = RememberingEncoder(encoder)
-        learner = Learner(data, remembering, seed)
-        vectors = learner.features.vectors[: len(data.texts + data.negatives)]
-        if data.logs:
-            logs = logs or learner.label_logs()
-            learner.add_logs(logs)
-        method = cls(encoder, learner.speller, learner.words, learner.head())
+        data, seed = materials.data, materials.settings.seed
+        vectors = encoder.encode_all(data.texts + data.negatives)
+        if crowds:
+            crowds = crowds.still_true(data, vectors, np.array(materials.new_rows))
+        elif materials.mined:
+            crowds = Crowds.gather(materials.mined, data, encoder, seed)
+        learner = Learner(data, encoder, seed, crowds.term_counts() if crowds else {})
+        if crowds:
+            learner.add(crowds)
+        speller = Speller.fit(data.texts + data.negatives, encoder.plain.knows_word)
+        method = cls(encoder.plain, speller, learner.words, learner.head(), crowds)
 
         def held_out() -> Iterator[HeldOut]:
             for rows in [held for _, held in data.splits()] if unseen is None else [unseen]:
-                blind = replace(method, encoder=remembering, head=learner.head(without=rows))
+                blind = replace(method, encoder=encoder, head=learner.head(without=rows))
                 yield HeldOut(rows, blind.score)
 
-        notes, strictness = ([logs.note], logs.strictness) if logs else ([], 1.0)
-        return Fit(method, held_out(), notes, vectors, strictness)
-
-    def refit(self, data: TrainingSet, settings: Settings) -> Fit:
-        return self.fit_on(self.encoder, data, settings.seed)
+        return Fit(method, held_out(), vectors=vectors)
 
     def score(self, texts: Sequence[str]) -> Scores:
         texts = list(map(self.speller.mend, texts))
         return self.head.score(self.encoder.encode(texts), self.words.encode(texts))
 
+    def score_samples(self, phrases: Sequence[str]) -> Scores:
+        return self.head.score(self.encoder.encode_samples(phrases), self.words.encode(phrases))
+
     def state(self) -> State:
-        return State(parts={name: part.state() for name, part in vars(self).items()})
+        parts = {name: getattr(self, name) for name in ("encoder", "speller", "words", "head")}
+        if self.crowds:
+            parts["crowds"] = self.crowds
+        return State(parts={name: part.state() for name, part in parts.items()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
         parts = state.parts
         encoder = SentenceEncoder.restore(parts["encoder"])
-        speller = Speller(parts["speller"].values["words"], encoder.knows_word)
-        return cls(encoder, speller, WordFeatures.restore(parts["words"]), Head(parts["head"]))
+        return cls(
+            encoder,
+            Speller(parts["speller"].values["words"], encoder.knows_word),
+            WordFeatures.restore(parts["words"]),
+            Head(parts["head"]),
+            Crowds.restore(parts["crowds"]) if "crowds" in parts else None,
+        )

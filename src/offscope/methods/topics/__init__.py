@@ -5,6 +5,6 @@ detection". Their topics are our intents.
 """
 
 from offscope.methods.topics.clustering import TopicTree
-from offscope.methods.topics.method import Topics, topic_tree
+from offscope.methods.topics.method import Topics
 
-__all__ = ["TopicTree", "Topics", "topic_tree"]
+__all__ = ["TopicTree", "Topics"]

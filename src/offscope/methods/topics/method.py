@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from offscope.data.training_set import TrainingSet
-from offscope.methods.protocol import Fit, HeldOut, Scores
-from offscope.methods.settings import Settings
+from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scores
 from offscope.methods.topics.clustering import TopicTree
 from offscope.methods.topics.corpus import Corpus
 from offscope.methods.topics.svms import Svms
@@ -20,7 +19,7 @@ from offscope.support.state import State
 
 
 @dataclass(frozen=True)
-class Topics:
+class Topics(Method):
     """Term counts in, a confidence for each topic, and their weighted sum out.
 
     Attributes:
@@ -33,10 +32,13 @@ class Topics:
     weights: Floats
     topic_count: int
 
+    abilities = Abilities(logs="unused", combinations=("top", "wrd", "ver"), relates_intents=True)
+
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings, meta_topics: bool = True) -> Fit:
+    def fit(cls, materials: Materials, meta_topics: bool = True) -> Fit:
         """Without `meta_topics`, this is the system that the paper calls T."""
-        corpus, count = Corpus(data, settings.seed), len(data.intents)
+        data = materials.data
+        corpus, count = Corpus(data, materials.settings.seed), len(data.intents)
         svms = corpus.train_topics()
         groups = TopicTree.grow(data.intents, corpus.centroids(), svms).groups()
         if not meta_topics:
@@ -48,8 +50,15 @@ class Topics:
             HeldOut(held, replace(method, svms=corpus.train(groups, kept)).score)
             for kept, held in data.splits()
         )
-        notes = ["The method topics does not learn from logs."] if data.logs else []
-        return Fit(method, held_out, notes)
+        return Fit(method, held_out)
+
+    def refit(self, materials: Materials) -> Fit:
+        return self.fit(materials)
+
+    @classmethod
+    def intent_tree(cls, data: TrainingSet) -> TopicTree:
+        corpus = Corpus(data, seed=0)
+        return TopicTree.grow(data.intents, corpus.centroids(), corpus.train_topics())
 
     def score(self, texts: Sequence[str]) -> Scores:
         confidences = self.svms.confidences(self.vocabulary.encode(texts))
@@ -62,7 +71,7 @@ class Topics:
         return confidences @ self.weights
 
     def score_dialogue(self, turns: Sequence[str], combine: str) -> tuple[Floats, float]:
-        """The topic confidences and V of normalised `turns`, combined by wrd, top or ver.
+        """The topic confidences and log V of `turns`, combined by wrd, top or ver.
 
         V is linear, so top and ver agree but for rounding.
         """
@@ -72,7 +81,7 @@ class Topics:
         confidences = self.svms.confidences(self.vocabulary.vectors(counts))
         mean = confidences.mean(axis=0)  # equation 5
         verified = self.verify(confidences).mean() if combine == "ver" else self.verify(mean)
-        return mean[: self.topic_count], float(verified)
+        return mean[: self.topic_count], float(np.log(verified))
 
     def state(self) -> State:
         parts = {"vocabulary": self.vocabulary.state(), "svms": self.svms.state()}
@@ -86,9 +95,3 @@ class Topics:
             state.arrays["weights"],
             state.values["topic_count"],
         )
-
-
-def topic_tree(data: TrainingSet, seed: int = 0) -> TopicTree:
-    """How the intents cluster, and how far apart each two are."""
-    corpus = Corpus(data, seed)
-    return TopicTree.grow(data.intents, corpus.centroids(), corpus.train_topics())

@@ -14,12 +14,11 @@ further they fall short, the less is grown.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from offscope.data.examples import CROWD
 from offscope.methods.kernel.features import Features
-from offscope.support.arrays import Bools, Floats, Ints, unit_rows
-from offscope.support.clustering import split_by_size
+from offscope.support.arrays import Bools, Floats, Ints
 from offscope.support.progress import track
 
 _LINES_AT_ONCE = 3500
@@ -62,7 +61,7 @@ def sift(
     random = np.random.default_rng(seed)
     negative, ranks = np.zeros(len(logs), bool), np.zeros(len(logs))
     chunks = np.array_split(random.permutation(len(logs)), -(-len(logs) // _LINES_AT_ONCE))
-    levels = []
+    ratios = []
     for rows in track(chunks, "Reading the logs"):
         suspects = logs.vectors[rows[np.argsort(scores[rows])[: len(rows) // 4 + 1 : 3]]]
         closeness = (examples.vectors @ suspects.T).max(axis=1)
@@ -73,13 +72,13 @@ def sift(
         # Out-of-scope lines also lower the upper scores, so measure again without them.
         found = np.zeros(len(rows), bool)
         for _ in range(2):
-            level = _level(scores[rows][~found], held_scores)
+            ratio = _upper_ratio(scores[rows][~found], held_scores)
             found, ranks[rows] = _grow(
-                scores[rows], held_scores * level**1.5, inverse, _trust(level)
+                scores[rows], held_scores * ratio**1.5, inverse, _trust(ratio)
             )
         negative[rows] = found
-        levels.append(level)
-    trust = _trust(float(np.mean(levels)))
+        ratios.append(ratio)
+    trust = _trust(float(np.mean(ratios)))
     positive = ~negative & (ranks > 0.3 * trust) & (scores > np.quantile(held_scores, 0.25))
     rest = scores[~negative]
     rejected = np.mean(rest < np.quantile(held_scores, 0.05)) if len(rest) else 0
@@ -96,27 +95,15 @@ def sift(
     return Findings(negative, positive, trust, max(1.0, trust * float(rejected) / 0.05))
 
 
-def crowds(logs: Features, chosen: Bools, seed: int) -> Features:
-    """Means of `CROWD` or more similar lines. No line is in two, so none can be solved for."""
-    rows = np.flatnonzero(chosen)
-    if len(rows) < CROWD:
-        return logs[:0]
-    groups = [rows[group] for group in split_by_size(logs.vectors[rows], 2 * CROWD - 1, seed)]
-    sizes = np.array([len(group) for group in groups])
-    parts = np.repeat(1 / sizes, sizes), np.concatenate(groups), np.cumsum([0, *sizes])
-    means = sparse.csr_array(parts, shape=(len(groups), len(logs)), dtype=np.float32)
-    return Features(unit_rows(means @ logs.vectors), means @ logs.words, logs.sharpness)
-
-
-def _level(scores: Floats, held_scores: Floats) -> float:
+def _upper_ratio(scores: Floats, held_scores: Floats) -> float:
     """The logs' upper scores as a share of the examples'."""
     if not len(scores):
         return 1.0
     return float(np.clip(np.quantile(scores, 0.75) / np.quantile(held_scores, 0.75), 0.5, 1))
 
 
-def _trust(level: float) -> float:
-    return float(np.clip((level - _SHIFTED) / (_ALIKE - _SHIFTED), 0, 1))
+def _trust(ratio: float) -> float:
+    return float(np.clip((ratio - _SHIFTED) / (_ALIKE - _SHIFTED), 0, 1))
 
 
 def _grow(scores: Floats, yardstick: Floats, inverse: Floats, trust: float) -> tuple[Bools, Floats]:

@@ -1,0 +1,41 @@
+"""From a method's raw scope score to a level (see `reading.levels`), and on to a score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from offscope.methods.protocol import Scorer, Scores
+from offscope.reading.levels import squash
+from offscope.support.arrays import Floats
+
+
+def to_score(level: float) -> float:
+    """In [0, 1], and rising with the level everywhere."""
+    return 0.5 + 0.5 * squash(level)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """level = (raw - zero) / unit."""
+
+    zero: float
+    unit: float
+
+    @classmethod
+    def fit(cls, held_out: Floats) -> Self:
+        weak, typical = np.quantile(held_out, [0.05, 0.5])
+        return cls(float(weak), float(max(typical - weak, 0.2 * abs(typical), 1e-6)))
+
+    def levels(self, raw: Floats) -> Floats:
+        return np.subtract(raw, self.zero, dtype=np.float64) / self.unit
+
+    def applied_to(self, score: Scorer) -> Scorer:
+        """`score`, with levels in place of its scope scores."""
+
+        def scaled(texts: Sequence[str]) -> Scores:
+            intents, raw, vectors = score(texts)
+            return Scores(intents, self.levels(raw), vectors)
+
+        return scaled

@@ -1,0 +1,47 @@
+"""From the owner's examples to the training set."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from offscope.data.examples import Example
+from offscope.data.text import normalize
+from offscope.data.training_set import FOLDS, TrainingSet, follow_ups
+from offscope.errors import DataError
+from offscope.training.folds import assign_folds
+
+
+def build_training_set(
+    examples: Sequence[Example], logs: Sequence[str] = (), seed: int = 0
+) -> TrainingSet:
+    rows: dict[tuple[str, str], tuple[bool, Example]] = {}
+    negatives = set()
+    marked = zip(follow_ups(examples), examples, strict=True)
+    for follows, example in sorted(marked, key=lambda m: (m[0], m[1].text, m[1].dialogue or "")):
+        if not (text := normalize(example.text)):
+            continue
+        if example.intent is not None:
+            rows.setdefault((example.intent, text), (follows, example))
+        elif not follows:  # "yes" in an off-topic dialogue is not itself off topic
+            negatives.add(text)
+    # A negative overrules an example: adding one is how an owner mends a mistake.
+    rows = {key: row for key, row in rows.items() if key[1] not in negatives} or rows
+    if not rows:
+        raise DataError("There are no in-scope examples to learn from.")
+
+    keys = sorted(rows)
+    texts = [text for _, text in keys]
+    intents = sorted({intent for intent, _ in keys})
+    index = {intent: number for number, intent in enumerate(intents)}
+    labels = np.array([index[intent] for intent, _ in keys])
+    originals = [rows[key][1] for key in keys]
+    return TrainingSet(
+        texts=texts,
+        labels=labels,
+        intents=intents,
+        follow_up=np.array([rows[key][0] for key in keys]),
+        folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
+        originals=originals,
+        negatives=sorted(negatives),
+        logs=sorted(set(map(normalize, logs)) - {""}),
+    )
