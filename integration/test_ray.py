@@ -71,6 +71,35 @@ def test_a_bad_file_on_ray_gives_its_cause_and_no_output(model, tmp_path):
     assert not (tmp_path / "out.jsonl").exists()
 
 
+ON_A_LOCAL_RAY = """
+import logging, os, sys
+from offscope import Detector
+from offscope.batch import score_on_ray
+from offscope.batch.ray_session import ray_session
+
+with ray_session():
+    import psutil
+    from ray.data import DataContext
+
+    def settings():
+        context, logger = DataContext.get_current(), logging.getLogger("ray.data")
+        return context.target_max_block_size, context.enable_progress_bars, logger.level
+
+    before = settings()
+    score_on_ray(Detector.load(sys.argv[1]), *sys.argv[2:])
+    assert settings() == before
+    started = [child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children()]
+    programs = {os.path.basename(word) for words in started for word in words[:3]}
+    assert "gcs_server" in programs and "dashboard.py" not in programs, programs
+assert "RAY_USAGE_STATS_ENABLED" not in os.environ
+"""
+
+
+def test_ray_starts_no_api_server_and_keeps_the_callers_settings(model, bank, tmp_path):
+    arguments = [model, bank / "test.csv", tmp_path / "out.jsonl"]
+    subprocess.run([sys.executable, "-c", ON_A_LOCAL_RAY, *arguments], check=True, timeout=DEADLINE)
+
+
 def scorers_on(node):
     """The busy scoring actors that this node's raylet started."""
     import psutil  # comes with Ray
