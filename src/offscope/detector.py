@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from offscope.data.examples import Example
-from offscope.data.history import read_history
+from offscope.data.history import recent_turns
 from offscope.data.text import check_message
 from offscope.decision.explanation import explain
 from offscope.errors import DataError
@@ -14,6 +14,7 @@ from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, DEFAULT_METHOD,
 from offscope.reading.levels import Readings
 from offscope.storage.models import load_model, save_model
 from offscope.support.files import PathLike
+from offscope.support.state import State
 from offscope.support.threads import available_cores, chunked, in_threads
 from offscope.training.model import Model
 from offscope.training.teaching import calibrate_model, retrain_model
@@ -77,6 +78,9 @@ class Detector:
     def save(self, path: PathLike) -> None:
         """Write a self-contained folder. A model that is there stays whole until this one is."""
         save_model(self.model, Path(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (type(self), self.model.state(), self._threads)
 
     @property
     def threshold(self) -> float:
@@ -153,8 +157,8 @@ class Detector:
         """A copy with another threshold; scores stay as they are.
 
         With `labelled` traffic, the threshold is set on its in-scope messages in place of the
-        held-out examples. Each counts once. Training examples, follow-ups, small talk and
-        intents that the model lacks are left out: they would drag the threshold down.
+        held-out examples. Each counts once, and one that the model was trained on counts as it
+        scored when held out. Follow-ups, small talk and intents that the model lacks are left out.
         """
         from offscope.data.read import read_examples
 
@@ -171,8 +175,12 @@ class Detector:
     def _read(self, texts: Sequence[str], histories: Sequence[Any] | None) -> Readings:
         for text in texts:
             check_message(text)
-        turns = None if histories is None else list(map(read_history, histories))
+        turns = None if histories is None else list(map(recent_turns, histories))
         return self.model.reader.read(texts, turns)
+
+
+def _unpickle(kind: type[Detector], state: State, threads: int) -> Detector:
+    return kind(Model.restore(state), threads)
 
 
 def _use_calibrate(name: str) -> str:

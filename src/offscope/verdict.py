@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Verdict:
-    """The decision on one message.
+    """The decision on one message. It is true if the message is in scope.
 
     Attributes:
         in_scope: Whether `score` reaches the detector's threshold.
@@ -18,6 +18,9 @@ class Verdict:
     intent: str
     score: float
     small_talk: bool
+
+    def __bool__(self) -> bool:
+        return self.in_scope
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,6 @@ class Explanation:
     nearest: list[Neighbour]
     failed_part: str | None
     by_conversation: bool
+
+    def __bool__(self) -> bool:
+        return self.verdict.in_scope

@@ -1,5 +1,7 @@
 """A trained model takes new rows and other thresholds."""
 
+import copy
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from offscope import Detector
+from offscope import Detector, OffscopeError
 from offscope.data.read import read_examples
 
 MORTGAGE = [
@@ -40,6 +42,42 @@ def test_calibrating_moves_no_score_and_no_training_row(detector, traffic, rate)
     assert [v.score for v in after] == [v.score for v in before]
     assert all(v.in_scope for v in after[: len(detector.examples)])
     assert [v.in_scope for v in after] != [v.in_scope for v in before]
+
+
+@pytest.mark.parametrize("source", ["logs.txt", ["pay my rent", "tell me a joke"]])
+def test_unlabeled_traffic_cannot_calibrate(detector, bank, traffic, source):
+    with pytest.raises(OffscopeError, match=r"has no label.*--logs"):
+        detector.calibrate(traffic, bank / source if isinstance(source, str) else source)
+
+
+def test_messages_that_are_only_marked_in_scope_calibrate(detector, traffic):
+    marked = detector.calibrate([(example.text, "in_scope") for example in traffic])
+    assert marked.threshold == detector.calibrate(traffic).threshold
+
+
+def test_the_hard_messages_that_were_taught_still_count_in_a_calibration(detector, traffic):
+    ranked = sorted(traffic, key=lambda example: detector.check(example.text).score)
+    seen, fresh = ranked[::2], ranked[1::2]
+    taught = detector.retrain(detector.examples + seen[: len(seen) // 3])
+    calibrated = taught.calibrate(seen, false_reject_rate=0.1)
+    rejected = np.mean([not verdict for verdict in calibrated.check_many(e.text for e in fresh)])
+    assert rejected == pytest.approx(0.1, abs=0.07)
+
+
+def test_a_detector_can_be_copied_and_sent_to_other_processes(detector, traffic):
+    texts = [example.text for example in traffic[:8]]
+    expected = [detector.check(text) for text in texts]
+    assert [*map(copy.deepcopy(detector).check, texts)] == expected
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(detector.check, texts, chunksize=8) == expected
+
+
+def test_a_verdict_is_true_when_it_is_in_scope(detector):
+    for judge in (detector.check, detector.explain):
+        assert [bool(judge(text)) for text in ("freeze my stolen card", "pineapple")] == [
+            True,
+            False,
+        ]
 
 
 def test_held_out_scores_keep_their_intents(detector):

@@ -151,7 +151,7 @@ def test_labelled_traffic_resets_the_threshold(detector, new_messages):
 def test_the_rate_holds_on_average_for_any_sample_size(count):
     draws = np.random.default_rng(0).random((2000, count))  # a uniform level is its own rate
     assert np.mean(
-        [Calibration(Sample(d, d), np.zeros(1) - 9, 0.05).threshold_level() for d in draws]
+        [Calibration(Sample(d, d, d), np.zeros(1) - 9, 0.05).threshold_level() for d in draws]
     ) == pytest.approx(0.05, abs=0.003)
 
 

@@ -10,7 +10,6 @@ import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from offscope.batch.job import Job, Tally, check_output, survey
@@ -20,6 +19,7 @@ from offscope.data.source import File, open_files
 from offscope.detector import Detector
 from offscope.errors import DataError, OffscopeError
 from offscope.support.files import PathLike
+from offscope.training.model import Model
 
 Parcel = dict[str, bytes]
 
@@ -43,7 +43,7 @@ def score_on_ray(detector: Detector, source: PathLike, output: PathLike) -> Tall
             .flat_map(_read, num_cpus=0.25)
             .map_batches(
                 _Scorer,
-                fn_constructor_args=(job, [ray.put(_pack_model(detector))]),
+                fn_constructor_args=(job, [ray.put(detector.model.state())]),
                 compute=ActorPoolStrategy(min_size=1, initial_size=cpus, max_size=cpus),
                 batch_size=None,
                 batch_format="pyarrow",
@@ -106,12 +106,6 @@ def _read(row: Parcel) -> Iterator[Parcel]:
     return map(_wrap, read_table(pickle.loads(row["parcel"])))
 
 
-def _pack_model(detector: Detector) -> dict[Path, bytes]:
-    with TemporaryDirectory() as scratch:
-        detector.save(folder := Path(scratch, "model"))
-        return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
 class _Scorer:
     """An actor. It gets the model through Ray's object store, so nodes need no copy of it."""
 
@@ -119,11 +113,7 @@ class _Scorer:
         import ray
 
         self._job = job
-        with TemporaryDirectory() as folder:
-            for name, content in ray.get(model[0]).items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
-            self._detector = Detector.load(folder, threads=1)
+        self._detector = Detector(Model.restore(ray.get(model[0])), threads=1)
 
     def __call__(self, rows: Any) -> Iterator[Any]:
         import pyarrow as pa

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 UNLABELLED = "in_scope"  # the intent of on-topic lines that come with no label
+NO_LABEL = object()  # stands in a table for the label of such a line
 CROWD = 5  # logs are private: a model keeps nothing that fewer distinct log lines share
 
 
@@ -24,6 +25,8 @@ class Example:
         dialogue: The conversation that it belongs to, where the row gives one.
         turn: Its number in that conversation, where the row gives one.
         source: Where it was read, such as "intents.csv:12".
+        labelled: False where `intent` is `UNLABELLED` only because the source gave none.
+        answers: Whether its export marks it as an answer to the bot, such as a slot's value.
     """
 
     text: str
@@ -32,3 +35,5 @@ class Example:
     dialogue: str | None = None
     turn: int | None = None
     source: str = field(default="", compare=False)
+    labelled: bool = field(default=True, compare=False)
+    answers: bool = field(default=False, compare=False)

@@ -7,6 +7,7 @@ from offscope.data.text import check_message
 from offscope.errors import DataError
 
 MAX_TURNS = 10_000
+RECENT_TURNS = 100
 
 _SILENT_ROLES = ("system", "developer", "tool", "function")
 
@@ -27,6 +28,11 @@ def read_history(history: object) -> tuple[Turn, ...]:
             "Send only the latest."
         )
     return tuple(turn for turn in map(_read_turn, history) if turn)
+
+
+def recent_turns(history: object) -> tuple[Turn, ...]:
+    """The turns of `history` that a verdict takes into account."""
+    return read_history(history)[-RECENT_TURNS:]
 
 
 def _read_turn(message: object) -> Turn | None:

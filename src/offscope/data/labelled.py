@@ -7,7 +7,7 @@ from typing import Any
 
 from offscope.data.cells import cell_history, cell_text, cell_turn, encodable
 from offscope.data.columns import ALIASES, find_columns, is_user
-from offscope.data.examples import UNLABELLED, Example
+from offscope.data.examples import NO_LABEL, UNLABELLED, Example
 from offscope.data.table import Batch
 from offscope.data.text import check_message
 from offscope.errors import DataError
@@ -30,7 +30,7 @@ def table_examples(table: Iterable[Batch], path: PurePath) -> list[Example] | No
     columns = {column: cells(known.get(column)) for column in ALIASES}
     numbers = [number for batch in batches for number in batch.numbers]
     if "intent" not in known:
-        columns["intent"] = [UNLABELLED] * len(numbers)
+        columns["intent"] = [NO_LABEL] * len(numbers)
         for name in names:
             if name not in known.values() and _look_like_labels(cells(name)):
                 raise DataError(
@@ -79,13 +79,16 @@ def _row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
     for cell in row["text"] if isinstance(row["text"], list) else [row["text"]]:
         if text := cell_text(cell):
             check_message(text)
+            labelled = row["intent"] is not NO_LABEL
+            intent = encodable(cell_text(row["intent"])) if labelled else UNLABELLED
             yield Example(
                 text,
-                unicodedata.normalize("NFC", encodable(cell_text(row["intent"]))),
+                unicodedata.normalize("NFC", intent),
                 cell_history(row["history"]),
                 cell_text(row["dialogue"]) or None,
                 cell_turn(row["turn"]),
                 source,
+                labelled,
             )
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from offscope.data.examples import UNLABELLED, Example
+from offscope.data.examples import NO_LABEL, Example
 from offscope.data.formats import FORMATS
 from offscope.data.table import Batch, numbered, record_batches, require_text, unwrap
 from offscope.errors import DataError
@@ -36,7 +36,7 @@ def object_records(source: Any) -> Iterable[Any]:
 
 
 def object_batches(records: Iterable[Any]) -> Iterator[Batch]:
-    rows = numbered((row, UNLABELLED) if isinstance(row, str) else row for row in records)
+    rows = numbered((row, NO_LABEL) if isinstance(row, str) else row for row in records)
     return require_text(record_batches(rows, IN_MEMORY), IN_MEMORY)
 
 

@@ -10,7 +10,7 @@ from offscope.methods.settings import check_rate
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
-NO_INTENT = -1
+UNKNOWN = -1
 
 _FEW_MESSAGES = 100
 
@@ -30,11 +30,12 @@ def floor_for(count: int, unrelated: Floats, typical: float) -> float:
 class Sample(NamedTuple):
     """In-scope messages that the model had not seen: their levels, and their intents' indexes.
 
-    An intent that is not known is `NO_INTENT`.
+    `rows` are their places in the training set. What is not known is `UNKNOWN`.
     """
 
     levels: Floats
     intents: Ints
+    rows: Ints
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Calibration:
         """
         traffic = earlier.traffic
         if traffic:
-            traffic = traffic._replace(intents=np.append(intents, NO_INTENT)[traffic.intents])
+            traffic = traffic._replace(intents=np.append(intents, UNKNOWN)[traffic.intents])
         return replace(self, strictness=earlier.strictness, traffic=traffic)
 
     def state(self) -> State:

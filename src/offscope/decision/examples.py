@@ -34,6 +34,10 @@ class KeptExamples:
             for text, intent, history, *rest in self._state.values["rows"]
         ]
 
+    def text_at(self, row: int) -> str:
+        """The text, as it was typed, of a row of the training set."""
+        return self._state.values["quoted"][row][0]
+
     def nearest(self, vector: Floats, count: int) -> list[Neighbour]:
         similarity = self._vectors.products(vector[None])[0]
         rows = np.argsort(-similarity, kind="stable")[:count]

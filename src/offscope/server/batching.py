@@ -151,4 +151,7 @@ class _Lane:
             self._detector.explain(text, history) if explain else None
             for text, history, explain in messages
         ]
-        return [(found.verdict if found else next(verdicts), found) for found in explanations]
+        return [
+            (found.verdict if found is not None else next(verdicts), found)
+            for found in explanations
+        ]

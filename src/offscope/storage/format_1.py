@@ -15,7 +15,7 @@ from scipy import sparse
 from offscope.data.examples import Example, Turn
 from offscope.data.text import clip, normalize
 from offscope.data.training_set import TrainingSet
-from offscope.decision.calibration import NO_INTENT, Calibration, Sample
+from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.decision.scale import Scale
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.encoders.words import WordFeatures
@@ -47,7 +47,7 @@ def migrate(state: State) -> Model:
     data = build_training_set(examples, seed=settings.seed)
     log_notes = [note for note in values["notes"] if " log lines, " in note]
     levels, strictness = old.arrays["levels"], old.values["strictness"]
-    sample = Sample(levels, np.full(len(levels), NO_INTENT))
+    sample = Sample(levels, *np.full((2, len(levels)), UNKNOWN))
     from_examples = strictness > 1 or _is_held_out(levels, data)
 
     if settings.method not in ("kernel", "tuned"):

@@ -40,7 +40,11 @@ def measure(fit: Fit, data: TrainingSet, dependence: Dependence) -> tuple[Scale,
             cut, scores._replace(scope=scale.levels(scores.scope)), dependence
         ).levels
     ]
-    return scale, Sample(np.array(levels), data.labels[rows]), scale.levels(unrelated)
+    return (
+        scale,
+        Sample(np.array(levels), data.labels[rows], np.array(rows, int)),
+        scale.levels(unrelated),
+    )
 
 
 def _with_vectors_of(method: Method, score: Scorer, texts: Sequence[str]) -> Scores:

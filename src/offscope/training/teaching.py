@@ -8,7 +8,7 @@ import numpy as np
 from offscope.data.examples import UNLABELLED, Example
 from offscope.data.text import normalize
 from offscope.data.training_set import follow_ups
-from offscope.decision.calibration import NO_INTENT, Calibration, Sample
+from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.errors import DataError
 from offscope.methods.protocol import Materials
 from offscope.reading.small_talk import is_small_talk
@@ -50,24 +50,51 @@ def with_calibration(model: Model, calibration: Calibration) -> Model:
 def _traffic(model: Model, rows: Sequence[Example]) -> Sample:
     """The distinct messages that a threshold may be set on.
 
-    Training rows, follow-ups, small talk and intents that the model lacks would drag it down.
+    Follow-ups, small talk and intents that the model lacks would drag it down.
     """
+    if bare := next((row for row in rows if not row.labelled), None):
+        raise DataError(
+            f"Calibrating takes labelled messages, and {bare.source} has no label. Out-of-scope "
+            "messages in unlabeled traffic would open the gate, so give that to `offscope train "
+            "--logs`, or label some of it with `offscope discover`. If every message is in scope, "
+            f"give each the intent {UNLABELLED}."
+        )
     decider = model.decider
     labels = {e.intent for e in rows if e.intent is not None}
     if decider.intents != [UNLABELLED]:
         labels &= {UNLABELLED, *decider.intents}
     marked = zip(rows, follow_ups(rows), strict=True)
     intents = {normalize(e.text): e.intent for e, late in marked if e.intent in labels and not late}
-    new = intents.keys() - {""} - decider.overrides.keys()
-    texts = sorted(text for text in new if not is_small_talk(text))
-    if not texts:
+    texts = sorted(text for text in intents if text and not is_small_talk(text))
+    new = [text for text in texts if text not in decider.overrides]
+    taught = [text for text in texts if decider.overrides.get(text) is not None]
+    if not new:
         raise DataError(
             "Calibrating takes messages of the model's intents that it was not trained on."
         )
-    levels = in_chunks(lambda chunk: model.reader.read(chunk).levels, texts, "Calibrating")
-    return Sample(np.concatenate(levels), _numbers([intents[t] for t in texts], decider.intents))
+    levels = in_chunks(lambda chunk: model.reader.read(chunk).levels, new, "Calibrating")
+    levels.append(_when_held_out(model, taught))
+    numbers = _numbers([intents[text] for text in new + taught], decider.intents)
+    return Sample(np.concatenate(levels), numbers, np.full(len(numbers), UNKNOWN))
+
+
+def _when_held_out(model: Model, taught: list[str]) -> list[float]:
+    """The levels that training rows would have as new messages.
+
+    An owner labels the hardest messages first, so traffic without them would look too easy.
+    Rows that were never held out take the levels of those that were.
+    """
+    held = model.decider.calibration.held_out
+    if not taught or not len(held.levels):
+        return [0.0] * len(taught)
+    pairs = zip(held.rows.tolist(), held.levels.tolist(), strict=True)
+    known = {normalize(model.examples.text_at(row)): level for row, level in pairs if row >= 0}
+    others = [known[text] for text in taught if text in known] or held.levels
+    missing = sum(text not in known for text in taught)
+    spread = iter(np.quantile(others, (np.arange(missing) + 0.5) / max(missing, 1)).tolist())
+    return [known[text] if text in known else next(spread) for text in taught]
 
 
 def _numbers(names: Sequence[str | None], among: list[str]) -> np.ndarray:
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(among)}
-    return np.array([numbers.get(name, NO_INTENT) for name in names])
+    return np.array([numbers.get(name, UNKNOWN) for name in names])
