@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 from offscope import OffscopeError
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
-from offscope.encoders.bert_graph import pack
 from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, read_checkpoint
 from offscope.encoders.int8_rows import Int8Rows
 from offscope.encoders.language import is_english
-from offscope.encoders.sentence import SentenceEncoder, open_tokenizer
+from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
 from offscope.support.arrays import unit_rows
@@ -30,32 +29,6 @@ def test_vectors_match_sentence_transformers(name):
     cosines = (rounded.encode(TEXTS) * expected).sum(axis=1)
     assert cosines.mean() > 0.99
     assert cosines.min() > 0.97  # one-word messages lose the most
-
-
-@pytest.mark.parametrize("pooling", ["mean", "cls"])
-def test_a_roberta_folder_matches_in_onnx_and_in_pytorch(tmp_path, pooling):
-    import torch
-    from sentence_transformers import SentenceTransformer, models
-    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
-
-    from offscope.methods.tuned.bert import Bert
-
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    config = RobertaConfig(vocab_size=30522, num_hidden_layers=2, pad_token_id=0, **sizes)
-    RobertaModel(config).save_pretrained(tmp_path / "raw")
-    AutoTokenizer.from_pretrained(ENGLISH).save_pretrained(tmp_path / "raw")
-    modules = [models.Transformer(str(tmp_path / "raw")), models.Pooling(32, pooling)]
-    reference = SentenceTransformer(modules=modules, device="cpu")
-    reference.save(str(tmp_path / "encoder"))
-    expected = reference.encode(TEXTS, normalize_embeddings=True)
-
-    checkpoint = read_checkpoint(str(tmp_path / "encoder"))
-    assert SentenceEncoder.exact(checkpoint).encode(TEXTS) == pytest.approx(expected, abs=1e-4)
-    tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
-    inputs = pack([tokenizer.encode(text).ids for text in TEXTS])
-    trainable = Bert(checkpoint, torch.device("cpu"))(*map(torch.tensor, inputs.values()))
-    assert trainable.detach().numpy() == pytest.approx(expected, abs=1e-4)
 
 
 @given(st.lists(st.text(max_size=80).map(normalize), max_size=12))

@@ -1,4 +1,4 @@
-"""BERT's weights as an ONNX graph, in float32 or in int8 with fixed scales.
+"""An encoder's weights as an ONNX graph, in float32 or in int8 with fixed scales.
 
 The tokens of a batch lie end to end, so only attention sees any padding. Scales are fixed when
 the graph is built, so a message's vector does not depend on its neighbours. A few channels of
@@ -11,11 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from offscope.encoders.architectures import WORDS, Attention
 from offscope.encoders.checkpoint import Checkpoint
+from offscope.encoders.network import Network
 from offscope.encoders.onnx_graph import Graph, open_session
 from offscope.support.arrays import Floats, Ints, round_to_int8
 
-_WORD_TABLE = "embeddings.word_embeddings.weight"
 _RANGE_MOVED = 0.85
 _RANGE_FLOOR = 0.9  # a channel that was quiet on the probes may not be on other text
 _HEADROOM = 1.1
@@ -41,7 +42,7 @@ def int8_graph(checkpoint: Checkpoint, probes: Sequence[dict[str, Ints]]) -> byt
     # A multilingual word table is 400 MB, of which the probes need a few rows.
     used = np.unique(np.concatenate([batch["tokens"] for batch in probes]))
     probes = [b | {"tokens": np.searchsorted(used, b["tokens"]).astype(np.int32)} for b in probes]
-    weights = checkpoint.weights | {_WORD_TABLE: checkpoint.weights[_WORD_TABLE][used]}
+    weights = checkpoint.weights | {WORDS: checkpoint.weights[WORDS][used]}
     probe = _Builder(replace(checkpoint, weights=weights))
     probe.sentence_vectors()
     extremes = [
@@ -59,74 +60,100 @@ def int8_graph(checkpoint: Checkpoint, probes: Sequence[dict[str, Ints]]) -> byt
     return builder.graph.serialize(builder.sentence_vectors())
 
 
-class _Builder:
+class _Builder(Network[str]):
     def __init__(
         self, checkpoint: Checkpoint, ranges: Iterator[tuple[Floats, Floats]] | None = None
     ) -> None:
+        super().__init__(checkpoint)
         self.graph = Graph()
         self.linear_inputs: list[str] = []
-        self._checkpoint = checkpoint
         self._weights = checkpoint.weights
         self._ranges = ranges
+        self._biases: dict[Attention, str] = {}
+        self._rotations: dict[Attention, list[str]] = {}
 
-    def sentence_vectors(self) -> str:
-        add, config = self.graph.add, self._checkpoint.config
-        tokens = self.graph.input("tokens", np.int32, ["tokens"])
-        mask = self.graph.input("mask", np.int32, ["batch", "length"])
+        add = self.graph.add
+        self._tokens = self.graph.input("tokens", np.int32, ["tokens"])
+        self._mask = mask = self.graph.input("mask", np.int32, ["batch", "length"])
         flat_mask = add("Reshape", mask, [-1])
-        unpad = add("Reshape", add("NonZero", flat_mask), [-1])
-        pad = add(
+        self._unpad = add("Reshape", add("NonZero", flat_mask), [-1])
+        # Padding repeats the last token of its row.
+        self._pad = add(
             "Reshape", add("Sub", add("CumSum", flat_mask, 0), np.int32(1)), add("Shape", mask)
         )
-        positions = add("Mod", unpad, add("Shape", mask, start=1))
+        self._length = add("Shape", mask, start=1)
+        self._positions = add("Mod", self._unpad, self._length)
 
-        hidden = self._embed(tokens, positions)
-        for number in range(config["num_hidden_layers"]):
-            layer = f"encoder.layer.{number}"
-            names = [f"{layer}.attention.self.{name}" for name in ("query", "key", "value")]
-            padded = [add("Gather", value, pad) for value in self._linear(hidden, *names)]
-            mixed = add(
-                "MultiHeadAttention", *padded, "", mask, num_heads=config["num_attention_heads"]
-            )
-            mixed = add("Gather", add("Reshape", mixed, [-1, config["hidden_size"]]), unpad)
-            hidden = self._residual(mixed, hidden, f"{layer}.attention.output")
-            wide = add("Gelu", *self._linear(hidden, f"{layer}.intermediate.dense"))
-            hidden = self._residual(wide, hidden, f"{layer}.output")
-
-        hidden = add("Gather", hidden, pad)
-        if self._checkpoint.first_token:
-            return add("LpNormalization", add("Gather", hidden, 0, axis=1))
-        real = add("Mul", hidden, add("Unsqueeze", add("Cast", mask, to=1), [2]))
-        # A running sum adds in the same order whatever the padding; a matrix product does not.
-        return add("LpNormalization", add("Gather", add("CumSum", real, 1), -1, axis=1))
-
-    def _embed(self, tokens: str, positions: str) -> str:
-        add = self.graph.add
-        table = self._weights[_WORD_TABLE]
+    def embed(self) -> str:
+        add, tokens = self.graph.add, self._tokens
+        table, places = self._weights[WORDS], self.architecture.places
         if self._ranges is None:
             words = add("Gather", table, tokens)
         else:
             rounded, scales = round_to_int8(table, axis=1)
             words = add("Cast", add("Gather", rounded, tokens), to=1)
             words = add("Mul", words, add("Gather", scales, tokens))
-        places = self._weights["embeddings.position_embeddings.weight"]
-        places = places + self._weights["embeddings.token_type_embeddings.weight"][0]
-        return self._normalized_sum(words, add("Gather", places, positions), "embeddings")
+        return words if places is None else self.add(words, add("Gather", places, self._positions))
 
-    def _residual(self, value: str, skipped: str, name: str) -> str:
-        return self._normalized_sum(self._linear(value, f"{name}.dense")[0], skipped, name)
+    def attend(self, inputs: list[str], attention: Attention) -> str:
+        add, heads = self.graph.add, self.architecture.heads
+        padded = [add("Gather", value, self._pad) for value in inputs]
+        if attention.angles is not None:
+            if attention not in self._rotations:
+                tables = np.zeros(1, np.int64), np.cos(attention.angles), np.sin(attention.angles)
+                self._rotations[attention] = [*map(self.graph.constant, tables)]
+            rotation = self._rotations[attention]
+            padded[:2] = [add("RotaryEmbedding", value, *rotation) for value in padded[:2]]
+        masks = [self._mask]
+        if attention.bias is not None:
+            if attention not in self._biases:
+                self._biases[attention] = self._by_distance(attention.bias)
+            masks.append(self._biases[attention])
+        mixed = add("MultiHeadAttention", *padded, "", *masks, num_heads=heads)
+        return add("Gather", add("Reshape", mixed, [-1, self.architecture.width]), self._unpad)
 
-    def _normalized_sum(self, left: str, right: str, name: str) -> str:
-        return self.graph.add(
-            "LayerNormalization",
-            self.graph.add("Add", left, right),
-            self._weights[f"{name}.LayerNorm.weight"],
-            self._weights[f"{name}.LayerNorm.bias"],
-            epsilon=self._checkpoint.config["layer_norm_eps"],
-        )
+    def _by_distance(self, bias: Floats) -> str:
+        """(1, heads, length, length)"""
+        add, reach = self.graph.add, bias.shape[1] // 2
+        keys = add("Range", 0, add("Squeeze", self._length), 1)
+        offsets = add("Clip", add("Sub", keys, add("Unsqueeze", keys, [1])), -reach, reach)
+        return add("Gather", bias[None], add("Add", offsets, reach), axis=2)
 
-    def _linear(self, value: str, *names: str) -> list[str]:
-        """The dense layers `names`, each applied to `value`."""
+    def pool(self, hidden: str, mode: str) -> str:
+        add = self.graph.add
+        hidden = add("Gather", hidden, self._pad)
+        if mode == "max":
+            return add("ReduceMax", hidden, axes=[1], keepdims=0)
+        if mode != "mean":
+            return add("Gather", hidden, 0 if mode == "cls" else -1, axis=1)
+        real = add("Unsqueeze", add("Cast", self._mask, to=1), [2])
+        # A running sum adds in the same order whatever the padding; a matrix product does not.
+        total = add("Gather", add("CumSum", add("Mul", hidden, real), 1), -1, axis=1)
+        if not self.checkpoint.dense:  # then only its direction counts
+            return total
+        return add("Div", total, add("ReduceSum", real, [1], keepdims=0))
+
+    def add(self, left: str, right: str) -> str:
+        return self.graph.add("Add", left, right)
+
+    def multiply(self, left: str, right: str) -> str:
+        return self.graph.add("Mul", left, right)
+
+    def gelu(self, value: str) -> str:
+        return self.graph.add("Gelu", value)
+
+    def tanh(self, value: str) -> str:
+        return self.graph.add("Tanh", value)
+
+    def unit_rows(self, value: str) -> str:
+        return self.graph.add("LpNormalization", value)
+
+    def normalize(self, value: str, name: str) -> str:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        epsilon = self.architecture.epsilon
+        return self.graph.add("LayerNormalization", value, weight, bias, epsilon=epsilon)
+
+    def linear(self, value: str, *names: str) -> list[str]:
         add = self.graph.add
         self.linear_inputs.append(value)
         layers = [(self._weights[f"{n}.weight"].T, self._weights[f"{n}.bias"]) for n in names]

@@ -13,7 +13,7 @@ from offscope.support.process import environment
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-_RUNTIME_OPERATORS = {"Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
+_RUNTIME_OPERATORS = {"Gelu", "MatMulIntegerToFloat", "MultiHeadAttention", "RotaryEmbedding"}
 
 
 class Graph:
@@ -34,7 +34,7 @@ class Graph:
     def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         from onnx import helper
 
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         output = f"{operator}_{len(self._nodes)}"
         domain = "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
         self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
@@ -49,7 +49,7 @@ class Graph:
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
 
-    def _constant(self, value: Any) -> str:
+    def constant(self, value: Any) -> str:
         from onnx import numpy_helper
 
         array = np.asarray(value)

@@ -14,7 +14,8 @@ from offscope.encoders.bert_graph import float_graph, int8_graph, pack
 from offscope.encoders.checkpoint import Checkpoint, read_checkpoint
 from offscope.encoders.int8_rows import products_overflow
 from offscope.encoders.onnx_graph import open_session
-from offscope.support.arrays import Floats
+from offscope.errors import ModelError
+from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 from offscope.support.threads import in_chunks
 
@@ -39,6 +40,7 @@ class SentenceEncoder:
         self._session = open_session(state.files["encoder.onnx"], mend_overflow=overflows)
         definition = state.files["tokenizer.json"].decode()
         self._tokenizer = open_tokenizer(definition, state.values["max_tokens"])
+        self._prompt: str = state.values.get("prompt", "")
         self._samples: dict[str, Floats] = {}
 
     @staticmethod
@@ -61,16 +63,14 @@ class SentenceEncoder:
     @staticmethod
     def quantized(checkpoint: Checkpoint) -> "SentenceEncoder":
         """The int8 encoder, with scales set on `probes.txt` and on random tokens."""
-        tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
-        random = np.random.default_rng(0)
-        texts = files(__package__).joinpath("probes.txt").read_text("utf-8").splitlines()
-        sequences = [tokenizer.encode(text).ids for text in texts]
-        start, end = tokenizer.encode("").ids
-        for length in (*range(12), *range(12), 30, 60):
-            common_tokens = random.integers(0, tokenizer.get_vocab_size() // 4, length)
-            sequences.append([start, *common_tokens, end])
-        probes = [pack([sequences[row] for row in rows]) for rows in _batches(sequences)]
-        return _with_graph(checkpoint, int8_graph(checkpoint, probes))
+        try:
+            return _with_graph(checkpoint, int8_graph(checkpoint, _probes(checkpoint)))
+        except Exception as error:  # neither tokenizers nor ONNX Runtime has a base of its own
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise ModelError(
+                f"Cannot run the encoder {checkpoint.name}: {cause}. Check that its files are "
+                "whole, and belong together."
+            ) from error
 
     @staticmethod
     def exact(checkpoint: Checkpoint) -> "SentenceEncoder":
@@ -93,7 +93,7 @@ class SentenceEncoder:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """(n, d) for n >= 1 texts, on this thread."""
-        sequences = [self._tokenizer.encode(text).ids for text in texts]
+        sequences = [self._tokenizer.encode(self._prompt + text).ids for text in texts]
         if len(sequences) == 1:
             return self._session.run(None, pack(sequences))[0]
         batches = list(_batches(sequences))
@@ -133,8 +133,22 @@ def _from_hub(name: str) -> SentenceEncoder:
     return SentenceEncoder.quantized(read_checkpoint(name))
 
 
+def _probes(checkpoint: Checkpoint) -> list[dict[str, Ints]]:
+    tokenizer = open_tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
+    random = np.random.default_rng(0)
+    texts = files(__package__).joinpath("probes.txt").read_text("utf-8").splitlines()
+    sequences = [tokenizer.encode(checkpoint.prompt + text).ids for text in texts]
+    *start, end = tokenizer.encode(checkpoint.prompt).ids
+    for length in (*range(12), *range(12), 30, 60):
+        common_tokens = random.integers(0, tokenizer.get_vocab_size() // 4, length)
+        sequences.append([*start, *common_tokens, end])
+    return [pack([sequences[row] for row in rows]) for rows in _batches(sequences)]
+
+
 def _with_graph(checkpoint: Checkpoint, graph: bytes) -> SentenceEncoder:
     values = {"name": checkpoint.name, "max_tokens": checkpoint.max_tokens}
+    if checkpoint.prompt:
+        values["prompt"] = checkpoint.prompt
     contents = {"encoder.onnx": graph, "tokenizer.json": checkpoint.tokenizer.encode()}
     return SentenceEncoder.restore(State(values, files=contents))
 

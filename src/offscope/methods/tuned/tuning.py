@@ -37,14 +37,14 @@ def tune(
     """`labels` are -1 for negatives; `before` are the vectors of `texts` before tuning."""
     device = best_device()
     tokenizer = open_tokenizer(checkpoint.tokenizer, min(_LONGEST, checkpoint.max_tokens))
-    sequences = [tokenizer.encode(text).ids for text in texts]
+    sequences = [tokenizer.encode(checkpoint.prompt + text).ids for text in texts]
     intents = labels.max() + 1
     means = unit_rows(np.array([before[labels == label].sum(0) for label in range(intents)]))
     prototypes = torch.tensor(means, device=device, requires_grad=True)
     anchors = torch.tensor(before, device=device)
     targets = torch.tensor(np.where(labels < 0, intents, labels), device=device)
     bert = Bert(checkpoint, device)
-    groups: list[dict[str, Any]] = [{"params": bert.parameters()}, {"params": [prototypes]}]
+    groups: list[dict[str, Any]] = [{"params": bert.learned}, {"params": [prototypes]}]
     optimizer = torch.optim.AdamW(groups, weight_decay=0, fused=True)
 
     # Few intents teach few distinctions, and the encoder would forget the others.
@@ -58,14 +58,16 @@ def tune(
             group["lr"] = float(factor * rate * min(pace, 1))
         inputs = pack([sequences[row] for row in rows])
         with autocast(device):
-            vectors = bert(**{name: torch.tensor(a, device=device) for name, a in inputs.items()})
+            vectors = bert.encode(
+                **{name: torch.tensor(a, device=device) for name, a in inputs.items()}
+            )
         cosines = vectors @ functional.normalize(prototypes).T
         logits = _SCALE * functional.pad(cosines, (0, 1), value=_NONE_COSINE)
         drift = 1 - (vectors * anchors[rows]).sum(dim=1).mean()
         optimizer.zero_grad()
         (functional.cross_entropy(logits, targets[rows]) + _PULL * drift).backward()
         optimizer.step()
-    return bert.checkpoint()
+    return bert.tuned()
 
 
 def _batches(lengths: Ints, random: np.random.Generator) -> list[Ints]:
