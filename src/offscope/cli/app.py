@@ -7,8 +7,7 @@ from importlib import import_module
 import typer
 
 from offscope.cli import commands
-from offscope.cli.output import EXIT_ERROR, printable
-from offscope.errors import OffscopeError
+from offscope.cli.ending import exit_code_of
 
 app = typer.Typer(
     help="offscope knows when a message is not for your bot.",
@@ -28,8 +27,4 @@ def _group() -> None:
 
 
 def main() -> None:
-    try:
-        app()
-    except (OffscopeError, OSError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(EXIT_ERROR)
+    sys.exit(exit_code_of(app))

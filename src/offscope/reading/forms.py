@@ -13,6 +13,7 @@ from offscope.data.samples import sample_phrases
 from offscope.encoders.words import WordFeatures
 from offscope.support.arrays import Floats
 from offscope.support.state import State
+from offscope.support.threads import one_blas_thread
 
 Embed = Callable[[Sequence[str]], Floats]
 
@@ -53,6 +54,7 @@ class FormClassifier:
         arrays = {"vectors": vectors, "dual": dual, "word_weights": terms.T @ dual}
         return cls(State(arrays=arrays, parts={"words": words.state()}))
 
+    @one_blas_thread()
     def shares(self, texts: Sequence[str], vectors: Floats) -> Floats:
         """(n, forms), each row summing to 1."""
         arrays = self._state.arrays

@@ -1,7 +1,8 @@
 """A model folder: JSON, safetensors and ONNX files, listed in one manifest.
 
 Each file's name carries its checksum, so new files never overwrite old ones, and replacing the
-manifest switches from the old model to the new one in a single step.
+manifest switches from the old model to the new one in a single step. Saves take turns, by a lock.
+A load writes nothing: it starts again if a save took its files away.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,56 +26,79 @@ FORMAT = 2
 MANIFEST = "offscope.json"
 
 _STAGING = ".saving-"
+_LOCK = ".offscope.lock"
 _VALUES = "values.json"
 _ARRAYS = "arrays.safetensors"
 _STORED_NAME = re.compile(r"[\w.-]+-(?P<checksum>[0-9a-f]{16})\.\w+")
+_OWN_NAME = re.compile(f"{_STORED_NAME.pattern}|{_STAGING}.*|{_LOCK}|{MANIFEST}")
 
 
 def check_destination(folder: Path) -> None:
-    """Raise ModelError unless `folder` is new, empty or a model."""
+    """Raise ModelError unless `folder` is new, empty or a model, which may be half written."""
     if not folder.exists() or (folder / MANIFEST).is_file():
         return
-    if not folder.is_dir() or any(not path.name.startswith(_STAGING) for path in folder.iterdir()):
+    if not folder.is_dir() or not all(_OWN_NAME.fullmatch(path.name) for path in folder.iterdir()):
         raise ModelError(f"{folder} exists and is not an offscope model. Name a new folder.")
 
 
 def write_folder(state: State, folder: Path) -> None:
-    check_destination(folder)
     contents = _contents(state)
     names = {role: _stored_name(role, content) for role, content in contents.items()}
-    manifest = json.dumps({"format": FORMAT, "files": names}, indent=2).encode()
-    fresh = not folder.exists()
+    files = {names[role]: content for role, content in contents.items()}
+    files[MANIFEST] = json.dumps({"format": FORMAT, "files": names}, indent=2).encode()
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent if fresh else folder, prefix=_STAGING) as temp:
-            staged = Path(temp, "model")
-            staged.mkdir()
-            for role, content in contents.items():
-                _write_durably(staged / names[role], content)
-            _write_durably(staged / MANIFEST, manifest)
-            if fresh:
-                staged.rename(folder)
-                return
-            outdated = _listed_files(folder) - set(names.values())
-            for name in (*names.values(), MANIFEST):
-                (staged / name).replace(folder / name)
-        for name in outdated:
-            (folder / name).unlink(missing_ok=True)
-        for abandoned in folder.glob(f"{_STAGING}*"):  # by a save that was killed
-            shutil.rmtree(abandoned, ignore_errors=True)
+        if folder.exists() or not _create(folder, files):
+            check_destination(folder)
+            _replace(folder, files)
     except OSError as error:
         raise ModelError(f"Cannot save the model to {folder}: {error.strerror}.") from error
 
 
+def _create(folder: Path, files: dict[str, bytes]) -> bool:
+    """Make `folder` appear whole, unless another save is quicker."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with _staged(files, folder.parent) as staged:
+        try:
+            staged.rename(folder)
+        except OSError:
+            if folder.exists():
+                return False
+            raise
+    return True
+
+
+def _replace(folder: Path, files: dict[str, bytes]) -> None:
+    from filelock import FileLock
+
+    with FileLock(folder / _LOCK):
+        for abandoned in folder.glob(f"{_STAGING}*"):  # by a save that was killed
+            shutil.rmtree(abandoned, ignore_errors=True)
+        added = {name for name in files if not (folder / name).exists()} - {MANIFEST}
+        either_model = _listed_files(folder) | added
+        try:
+            with _staged(files, folder) as staged:
+                for name in files:  # the manifest is the last
+                    (staged / name).replace(folder / name)
+        finally:
+            for name in either_model - _listed_files(folder):
+                (folder / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def _staged(files: dict[str, bytes], parent: Path) -> Iterator[Path]:
+    with TemporaryDirectory(dir=parent, prefix=_STAGING) as private:
+        staged = Path(private, "model")
+        staged.mkdir()
+        for name, content in files.items():
+            _write_durably(staged / name, content)
+        yield staged
+
+
 def read_folder(folder: Path) -> tuple[int, State]:
     """The model's format, and what it holds."""
-    version, names = _manifest(folder)
-    contents = {role: _read_checked(folder, name) for role, name in names.items()}
-    try:
-        values = json.loads(contents.pop(_VALUES))
-        arrays = safetensors.numpy.load(contents.pop(_ARRAYS))
-    except KeyError as error:
-        raise ModelError(f"{folder / MANIFEST} is damaged: it lists no {error}.") from error
+    version, contents = _read_files(folder)
+    values = json.loads(contents.pop(_VALUES))
+    arrays = safetensors.numpy.load(contents.pop(_ARRAYS))
     state = State()
     for path, part_values in values.items():
         _part_at(state, path).values = part_values
@@ -84,6 +109,26 @@ def read_folder(folder: Path) -> tuple[int, State]:
         path, _, name = key.rpartition("/")
         _part_at(state, path).files[name] = content
     return version, state
+
+
+def _read_files(folder: Path) -> tuple[int, dict[str, bytes]]:
+    while True:
+        before = _edition(folder)
+        try:
+            version, names = _manifest(folder)
+            return version, {role: _read_checked(folder, name) for role, name in names.items()}
+        except ModelError:
+            if _edition(folder) == before:
+                raise
+
+
+def _edition(folder: Path) -> tuple[int, int] | None:
+    """Changes with each save, even one that brings an earlier model back."""
+    try:
+        status = (folder / MANIFEST).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _contents(state: State) -> dict[str, bytes]:
@@ -141,6 +186,8 @@ def _manifest(folder: Path) -> tuple[int, dict[str, str]]:
             )
         if not all(map(_STORED_NAME.fullmatch, manifest["files"].values())):
             raise ValueError("a file name is not one that offscope writes")
+        if manifest["format"] not in range(1, FORMAT + 1):
+            raise ValueError(f"there is no format {manifest['format']}")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path} is damaged: {error}. Copy or train the model again.") from error
     return manifest["format"], manifest["files"]

@@ -2,12 +2,19 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from operator import length_hint
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from offscope.support.progress import track
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,6 +22,34 @@ R = TypeVar("R")
 _FEWEST_CHARACTERS = 200
 _MOST_CHARACTERS = 100_000
 _MOST_TEXTS = 1024
+
+_limiting_blas = threading.Lock()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep matrix products on the thread that asks for them. Also a decorator.
+
+    BLAS's own threads spin while they wait for each other, which wastes most of their time once
+    the cores are shared. The setting is the whole process's, and threadpoolctl lets only the thread
+    that changed it put it back. So the first to enter does both, and others share it meanwhile.
+    """
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas_libraries().limit(limits=1):
+            yield
+    finally:
+        _limiting_blas.release()
+
+
+@cache
+def _blas_libraries() -> "ThreadpoolController":
+    from threadpoolctl import ThreadpoolController
+
+    import_module("scipy.linalg")  # it has a BLAS of its own, and only a loaded one is found
+    return ThreadpoolController().select(user_api="blas")
 
 
 def available_cores() -> int:
@@ -37,7 +72,7 @@ def in_threads(work: Callable[[T], R], chunks: Sequence[T], threads: int) -> Ite
         yield from map(work, chunks)
         return
     # A pool that outlived the call would have no threads in a forked child.
-    with ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, chunks)
 
 

@@ -13,6 +13,7 @@ from offscope.methods import method_named
 from offscope.methods.protocol import Fit, Materials
 from offscope.methods.settings import Settings
 from offscope.reading.dependence import Dependence
+from offscope.support.threads import one_blas_thread
 from offscope.training.held_out import measure
 from offscope.training.logs import mine_logs
 from offscope.training.model import Model
@@ -21,6 +22,7 @@ from offscope.training.rows import build_training_set
 _MOST_STRICTNESS = 1.3  # logs are unlabeled, so they may move the rate only a little
 
 
+@one_blas_thread()
 def train_model(examples: Sequence[Example], logs: Sequence[str], settings: Settings) -> Model:
     kind = method_named(settings.method)
     data = build_training_set(examples, logs, settings.seed)

@@ -12,10 +12,11 @@ from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.errors import DataError
 from offscope.methods.protocol import Materials
 from offscope.reading.small_talk import is_small_talk
-from offscope.support.threads import in_chunks
+from offscope.support.threads import in_chunks, one_blas_thread
 from offscope.training.model import Model
 
 
+@one_blas_thread()
 def retrain_model(model: Model, examples: Sequence[Example]) -> Model:
     """`model`, with `examples` in place of its own."""
     from offscope.training.pipeline import assemble

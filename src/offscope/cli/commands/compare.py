@@ -49,6 +49,9 @@ def compare(
             seed=seed,
         )
 
+    if report:  # first, since a reader such as `head` may close the output
+        write_comparison_report(comparison, report)
+        print(f"Wrote {printable(str(report))}.", file=sys.stderr)
     if as_json:
         say_json(comparison.to_dict())
     else:
@@ -59,6 +62,3 @@ def compare(
         )
         for note in comparison.notes:
             say(f"\nNote: {note}")
-    if report:
-        write_comparison_report(comparison, report)
-        print(f"Wrote {printable(str(report))}.", file=sys.stderr)

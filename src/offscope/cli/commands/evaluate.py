@@ -66,13 +66,13 @@ def evaluate(
             found = evaluate_dialogues(detector, examples, turns, combine)
 
     unmet = list(filter(None, (requirement.failure(found.metrics) for requirement in requirements)))
+    if report:  # first, since a reader such as `head` may close the output
+        write_evaluation_report(found, detector, report)
+        print(f"Wrote {printable(str(report))}.", file=sys.stderr)
     if as_json:
         say_json({**found.to_dict(), "unmet": unmet})
     else:
         _show(found)
-    if report:
-        write_evaluation_report(found, detector, report)
-        print(f"Wrote {printable(str(report))}.", file=sys.stderr)
     for failure in unmet:
         print(f"Requirement not met: {failure}.", file=sys.stderr)
     if unmet:

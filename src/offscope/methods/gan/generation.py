@@ -5,6 +5,7 @@ from typing import NamedTuple
 from offscope.methods.gan.method import start_pipeline
 from offscope.methods.gan.words import join_words
 from offscope.methods.protocol import Materials
+from offscope.support.threads import one_blas_thread
 
 
 class Generated(NamedTuple):
@@ -14,6 +15,7 @@ class Generated(NamedTuple):
     kl: float
 
 
+@one_blas_thread()
 def generate_messages(materials: Materials, count: int) -> list[Generated]:
     """Up to `count` distinct messages, lowest `kl` first.
 
