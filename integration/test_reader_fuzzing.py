@@ -31,7 +31,7 @@ thorough = settings(
 _KEYS = (
     "text intent history dialogue turn role content messages user score nlu examples intents "
     "counterexamples workspace utterances assets userSays data name isTemplate sampleUtterances "
-    "utterance rasa_nlu_data common_examples"
+    "utterance rasa_nlu_data common_examples resource trainingPhrases parts displayName entities"
 )
 KEYS = _KEYS.split()
 words = st.sampled_from([*KEYS, "", "- [a](b)", "{Slot}", "[", "\ud800", "=1"]) | st.text(
@@ -57,6 +57,35 @@ EXPORTS = [
     {"intents": [{"intent": "pay", "examples": [PAIR]}], "counterexamples": [PAIR]},
     {"assets": {"utterances": [PAIR, PAIR]}},
     {"name": "pay", "sampleUtterances": [{"utterance": "pay {Card}"}]},
+    {"rasa_nlu_data": {"common_examples": [PAIR | {"entities": [{"start": 0, "end": 3}]}]}},
+    {
+        "utterances": [
+            PAIR | {"entities": [{"startPos": 0, "endPos": 2}, {"offset": 4, "length": 1}]}
+        ]
+    },
+    {"displayName": "pay", "labels": [{"key": "a"}], "trainingPhrases": [{"parts": [PAIR]}]},
+    {
+        "resource": {
+            "intents": [
+                {
+                    "name": "pay",
+                    "sampleUtterances": ["pay {Card}"],
+                    "slots": [{"name": "Card", "slotType": "a"}],
+                }
+            ],
+            "slotTypes": [{"name": "a", "enumerationValues": [{"value": "visa"}]}],
+        }
+    },
+    {
+        "actions": [{"action": "a", "title": "Pay", "condition": {"intent": "action_1_intent_2"}}],
+        "entities": [{"entity": "card"}],
+        "intents": [
+            {
+                "intent": "action_1_intent_2",
+                "examples": [{"text": "pay @card", "mentions": [{"location": [0, 3]}]}],
+            }
+        ],
+    },
 ]
 
 
@@ -78,6 +107,12 @@ def test_any_grid(tmp_path, text, suffix):
 
 
 @thorough
+@given(st.lists(pieces | st.sampled_from(["## intent:", "\n- ", "<!--", "-->", "[a](b)"])))
+def test_any_markdown(tmp_path, parts):
+    read(tmp_path / "a.md", "".join(parts))
+
+
+@thorough
 @given(values | records)
 def test_any_json(tmp_path, value):
     read(tmp_path / "a.json", json.dumps(value))
@@ -88,6 +123,9 @@ def test_any_json(tmp_path, value):
     if not isinstance(value, str):
         with suppress(DataError):
             assert read_examples(value)
+    if isinstance(value, list):
+        with suppress(DataError):
+            assert read_examples(value, value[::-1])
 
 
 def with_one_part_replaced(draw, value):

@@ -1,11 +1,13 @@
 """The detector: train it, ask it, save it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
-from offscope.data.examples import Example
+from offscope.data.examples import Example, Labels
 from offscope.data.history import recent_turns
+from offscope.data.objects import message_columns
 from offscope.data.text import check_message
 from offscope.decision.explanation import explain
 from offscope.errors import DataError
@@ -43,7 +45,9 @@ class Detector:
         encoder: PathLike | None = None,
         false_reject_rate: float = DEFAULT_FALSE_REJECT_RATE,
         seed: int = 0,
-        oos_label: str | None = None,
+        oos_label: Labels = None,
+        skip_intents: Labels = None,
+        sub_intents: bool = False,
         vectors: PathLike | None = None,
         checkpoints: PathLike | None = None,
     ) -> Self:
@@ -51,11 +55,15 @@ class Detector:
 
         Args:
             data: Paths of tables, plain lines or bot exports; or examples in memory: strings,
-                (text, intent) pairs, dicts, or a mapping from each intent to its texts.
-            logs: Unlabeled messages, as a path or an iterable.
-            oos_label: A label that marks known negatives, besides "oos" and "out_of_scope".
+                (text, intent) pairs, dicts, a table, a mapping from each intent to its texts,
+                or texts and then their labels.
+            logs: Unlabeled messages, as a path, a table or an iterable.
+            oos_label: One label or several that mark negatives, besides "oos" and "out_of_scope".
+            skip_intents: Intents to leave out.
+            sub_intents: Keep Rasa's faq/hours and faq/fees apart.
         """
         from offscope.data.logs import read_logs
+        from offscope.data.placeholders import without_placeholders
         from offscope.data.read import read_examples
         from offscope.training.pipeline import train_model
 
@@ -67,8 +75,18 @@ class Detector:
             Path(vectors) if vectors else None,
             Path(checkpoints) if checkpoints else None,
         )
-        examples = read_examples(*data, oos_label=oos_label)
-        return cls(train_model(examples, read_logs(logs, seed), settings))
+        notes: list[str] = []
+        log_notes: list[str] = []
+        examples = read_examples(
+            *data,
+            oos_label=oos_label,
+            skip_intents=skip_intents,
+            sub_intents=sub_intents,
+            notes=notes,
+        )
+        examples = without_placeholders(examples, notes)
+        model = train_model(examples, read_logs(logs, seed, log_notes), settings)
+        return cls(replace(model, notes=notes + model.notes, log_notes=log_notes + model.log_notes))
 
     @classmethod
     def load(cls, path: PathLike, threads: int | None = None) -> Self:
@@ -129,11 +147,13 @@ class Detector:
     def check_many(
         self, texts: Iterable[str], histories: Iterable[Any] | None = None
     ) -> list[Verdict]:
-        """`check` for each text, in order, on every core."""
-        if isinstance(texts, str):
-            raise DataError("check_many takes a list of messages. For one message, use check.")
-        messages = list(texts)
-        earlier = None if histories is None else list(histories)
+        """`check` for each text, in order, on every core.
+
+        Of a data frame or another table, the columns `text` and `history` are read.
+        """
+        messages, earlier = message_columns(texts)
+        if histories is not None:
+            earlier = list(histories)
         if earlier is not None and len(earlier) != len(messages):
             raise DataError(f"There are {len(messages)} messages but {len(earlier)} histories.")
 
@@ -152,7 +172,9 @@ class Detector:
         self,
         *labelled: Any,
         false_reject_rate: float | None = None,
-        oos_label: str | None = None,
+        oos_label: Labels = None,
+        skip_intents: Labels = None,
+        sub_intents: bool = False,
     ) -> Self:
         """A copy with another threshold; scores stay as they are.
 
@@ -162,8 +184,21 @@ class Detector:
         """
         from offscope.data.read import read_examples
 
-        rows = read_examples(*labelled, oos_label=oos_label) if labelled else None
-        return type(self)(calibrate_model(self.model, rows, false_reject_rate), self._threads)
+        rows, notes = None, list(self.model.notes)
+        if labelled:
+            rows = read_examples(
+                *labelled,
+                oos_label=oos_label,
+                skip_intents=skip_intents,
+                sub_intents=sub_intents,
+                notes=notes,
+            )
+        elif oos_label or skip_intents:
+            raise DataError(
+                "--oos-label and --skip-intent name labels of a LABELLED file. Give one."
+            )
+        model = calibrate_model(self.model, rows, false_reject_rate)
+        return type(self)(replace(model, notes=notes), self._threads)
 
     def retrain(self, examples: Sequence[Example]) -> Self:
         """A copy that has `examples` for its own, and keeps what logs and calibration taught."""

@@ -90,6 +90,23 @@ def test_blank_lines_keep_their_place(scored):
     assert [row["text"] for row in scored("in.txt", "fees\n\n pay \n")] == ["fees", "", " pay "]
 
 
+def test_a_message_that_reads_like_a_header_is_scored(scored):
+    rows = scored("in.csv", "fees\npay\n\nmessage\nloan\n")
+    assert [row["text"] for row in rows] == ["fees", "pay", "", "message", "loan"]
+
+
+def test_titles_and_repeated_headers_are_counted_and_partitions_kept(detector, tmp_path):
+    source = tmp_path / "day=monday" / "in.csv"
+    source.parent.mkdir()
+    source.write_text("Traffic\n" + "id,text\n1,fees\n2,pay\n3,loan\n" * 2)
+    tally = score_file(detector, tmp_path / "day=monday", tmp_path / "out.csv")
+    assert [row["day"] for row in rows_of(tmp_path / "out.csv")] == ["monday"] * 6
+    assert tally.notes == [
+        "Left out 1 row above the header.",
+        "Left out 1 row with the header again.",
+    ]
+
+
 def test_irregular_json_is_kept_exactly(scored):
     given = [
         {"text": "a\ud800", "id": 2**70},

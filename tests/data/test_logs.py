@@ -2,13 +2,16 @@ import json
 import random
 import tracemalloc
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
-from offscope.data import logs
+from offscope.data import logs, table
 from offscope.data.logs import read_logs
 from offscope.errors import DataError
 
-CONVERSATIONS = ["fees", "my balance"]
+OPENINGS = ["fees", "my balance"]
+EVERY_TURN = ["and savings?", *OPENINGS]
 
 
 def test_no_logs_are_empty_logs(put):
@@ -34,43 +37,92 @@ def test_the_sample_depends_on_the_seed_and_not_on_the_order(monkeypatch):
     assert read_logs(lines, seed=1) != sample
 
 
-@pytest.mark.parametrize("step", [1, -1])
-def test_later_user_turns_are_left_out_in_any_order(put, step):
-    rows = ["a,0,bot,Hello", "a,1,user,my balance", "a,2,bot,$5", "a,10,user,and savings?"]
-    rows = [*rows, "b,0,Customer,fees"][::step]
-    assert read_logs(put("a.csv", "\n".join(["session,turn,role,message", *rows]))) == CONVERSATIONS
+SAID = [
+    ("system", "Be nice"),
+    ("user", "my balance"),
+    ("assistant", "$5"),
+    ("user", "and savings?"),
+]
+MESSAGES = [{"role": role, "content": content} for role, content in SAID]
+CHATS = {
+    "turns.csv": "session,turn,role,message\n"
+    "a,0,bot,Hello\na,1,user,my balance\nb,0,Customer,fees\na,2,bot,$5\na,10,user,and savings?\n",
+    "positions.csv": "chat_id,text\n1,my balance\n2,fees\n1,and savings?\n",
+    "whole.json": [{"messages": MESSAGES}, {"messages": ["fees"]}],
+    "lists.json": [MESSAGES, [{"role": "user", "content": "fees"}]],
+    "histories.json": [
+        {"text": "fees"},
+        {"text": "my balance", "history": MESSAGES[:1]},
+        {"text": "and savings?", "history": MESSAGES[:3]},
+    ],
+}
 
 
-def test_without_turn_numbers_the_first_row_opens_a_dialogue(monkeypatch):
-    monkeypatch.setattr(logs, "MAX_OPEN_DIALOGUES", 1)
-    turns = [("my balance", 1), ("and savings?", 1), ("fees", 2)]
-    assert read_logs({"text": text, "dialogue": name} for text, name in turns) == CONVERSATIONS
+@pytest.mark.parametrize("name", CHATS)
+def test_every_user_turn_counts_and_openings_are_sampled_first(put, monkeypatch, name):
+    path = put(name, CHATS[name])
+    assert read_logs(path) == EVERY_TURN
+    monkeypatch.setattr(logs, "MAX_LOG_MESSAGES", 2)
+    assert [read_logs(path, seed) for seed in range(8)] == [OPENINGS] * 8
 
 
-def test_a_row_may_hold_a_history_or_a_whole_conversation(put):
-    said = [
-        ("system", "Be nice"),
-        ("user", "my balance"),
-        ("assistant", "$5"),
-        ("user", "and savings?"),
+def test_requests_after_a_greeting_fill_the_sample(monkeypatch):
+    monkeypatch.setattr(logs, "MAX_LOG_MESSAGES", 10)
+    notes = []
+    sample = read_logs([{"messages": ["hello", f"pay bill {n}"]} for n in range(99)], notes=notes)
+    assert (len(sample), sample[0]) == (10, "hello")
+    assert notes == ["Logs: Took a sample of 10 distinct messages, openings first."]
+
+
+def test_notes_count_what_was_left_out_and_quote_nothing(put):
+    rows = [
+        {"sender": "zq_user", "text": "fees"},
+        *[{"sender": "Virtual Agent", "text": "zq hello"}] * 2,
+        {"text": "zq" * 50_001},
+        {"text": "?!"},
+        {"text": "zq", "session": 1, "turn": "zq"},
+        {"sender": "user"},
     ]
-    messages = [{"role": role, "content": content} for role, content in said]
-    lines = [json.dumps({"messages": messages}), json.dumps({"messages": ["fees"]})]
-    assert read_logs(put("a.jsonl", "\n".join(lines))) == CONVERSATIONS
-    rows = [{"text": "fees"}, {"text": "my balance", "history": messages[:1]}]
-    assert read_logs([*rows, {"text": "and savings?", "history": messages[:3]}]) == CONVERSATIONS
+    folder = put("logs/zq.jsonl", "\n".join(map(json.dumps, rows)) + '\n{"zq').parent
+    put("logs/zq.log.1", "pay")
+    notes = []
+    assert read_logs(folder, notes=notes) == ["fees"]
+    said = " ".join(notes)
+    for words in (
+        "1 file in no known format",
+        "taken for users'",
+        "2 rows with a role of the bot's",
+        "1 row of over 100,000",
+        "1 row with no words",
+        "1 row whose text, history or turn",
+        "1 row with no text",
+        "1 row with invalid JSON",
+    ):
+        assert words in said
+    assert "zq" not in said
 
 
 def test_logs_with_no_user_turn_say_why(put):
-    with pytest.raises(DataError, match=r"a\.csv\. A row counts if its role is one of user"):
-        read_logs(put("a.csv", "sender,text\nann,fees\n"))
+    with pytest.raises(DataError, match=r"a\.csv\. Left out 1 row with a role of the bot's"):
+        read_logs(put("a.csv", "sender,text\nbot,fees\n"))
 
 
-def test_memory_does_not_grow_with_the_logs(put, monkeypatch):
+def test_logs_may_be_several_paths_an_array_or_a_table(put):
+    assert read_logs([put("a.txt", "fees"), put("b.csv", "text\nmy balance")]) == OPENINGS
+    assert read_logs(np.array([[text] for text in OPENINGS])) == OPENINGS
+    assert read_logs(pa.table({"id": [1, 2], "Message": OPENINGS})) == OPENINGS
+
+
+@pytest.mark.parametrize(
+    "row", [lambda n: f"message {n:060}", lambda n: {"session": n // 2, "text": f"pay {n:060}"}]
+)
+def test_memory_does_not_grow_with_the_logs(put, monkeypatch, row):
     monkeypatch.setattr(logs, "MAX_LOG_MESSAGES", 100)
+    monkeypatch.setattr(logs, "MAX_OPEN_DIALOGUES", 100)
+    monkeypatch.setattr(table, "BATCH_ROWS", 100)
 
     def peak(count):
-        path = put("a.txt", "".join(f"message {n:060}\n" for n in range(count)))
+        path = put("a.jsonl", "".join(json.dumps(row(n)) + "\n" for n in range(count)))
         tracemalloc.start()
         try:
             assert len(read_logs(path)) == 100
@@ -78,4 +130,4 @@ def test_memory_does_not_grow_with_the_logs(put, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    assert peak(80_000) < 1.5 * peak(20_000)
+    assert peak(4000) < 1.5 * peak(1000)

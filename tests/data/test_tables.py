@@ -4,7 +4,10 @@ from itertools import repeat
 
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import Workbook
+from pyarrow.dataset import write_dataset
 from pyarrow.parquet import write_table
 
 from offscope.data import labelled
@@ -32,6 +35,9 @@ SAME_ROWS = {
     "semicolons.csv": "sep=;\n" + TSV.replace("\t", ";"),
     "spaced.csv": CSV.replace(",card", ", card").replace(",d", ", d").replace(",i", ", i"),
     "more columns.csv": "id,Intent Name,text\n" + "".join(f'1,{i},"{t}"\n' for t, i in ROWS),
+    "joined.csv": CSV.replace("dispute\n", 'dispute\n\ufeff"Utterance",Label\n'),
+    "joined.jsonl": JSONL.replace("\n", "\n\ufeff"),
+    "key twice.json": f'{{"data": {json.dumps(ROWS[:1])}, "data": {json.dumps(ROWS[1:])}}}',
     "tabs.tsv": TSV,
     "unicode text from excel.txt": TSV.encode("utf-16"),
     "UPPER.CSV": CSV,
@@ -68,7 +74,9 @@ def workbook(path, **sheets):
 def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path, pairs):
     table = [["Examples"], [], [None, "Question", "Topic"], *[[None, *row] for row in ROWS]]
     path = workbook(tmp_path / "a.xlsx", notes=[["Read me first"]] * 9, data=table)
-    assert pairs(path) == ROWS
+    notes = []
+    assert pairs(path, notes=notes) == ROWS
+    assert notes[0] == "a.xlsx was read from sheet 3 alone."
     assert read_examples(path)[0].source == "a.xlsx:4"
 
 
@@ -134,6 +142,76 @@ def test_a_tsv_needs_no_quoting(put, pairs):
     ]
 
 
+def test_a_quote_anywhere_in_a_tsv_shows_that_it_has_no_quoting(put, pairs):
+    rows = [(f"pay {n}", "pay") for n in range(300)]
+    for late in ([('"free" account?', "fees")], [('"big fees', "fees"), ('a 5" card"', "card")]):
+        content = "text\tintent\n" + "".join(f"{t}\t{i}\n" for t, i in rows + late)
+        assert pairs(put("a.tsv", content)) == rows + late
+    assert pairs(put("a.tsv", 'text\tintent\n"a ""b""\nc"\tx\n')) == [('a "b"\nc', "x")]
+
+
+def test_excels_escapes_are_undone(tmp_path, pairs):
+    table = [("text", "intent"), ("pay_x000D_\nit _xD83D__xDCB3_", "pay_x")]
+    assert pairs(workbook(tmp_path / "a.xlsx", a=table)) == [("pay\nit 💳", "pay_x")]
+
+
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+def test_partition_folders_give_the_labels(tmp_path, pairs, form):
+    rows = [("let me in", "in/out"), ("tell a joke", "oos"), ("pay it", "pay")]
+    for key in ("intent", "bucket"):
+        table = pa.Table.from_pylist([{"text": text, key: label} for text, label in rows])
+        write_dataset(
+            table, tmp_path / key, format=form, partitioning=[key], partitioning_flavor="hive"
+        )
+    expected = [rows[0], ("tell a joke", None), rows[2]]
+    assert pairs(tmp_path / "intent") == expected
+    assert pairs(*sorted(tmp_path.glob("intent/*/*"))) == expected
+    (tmp_path / "intent/intent=pay").rename(tmp_path / "intent/intent=test_drive")
+    assert pairs(tmp_path / "intent")[2] == ("pay it", "test_drive")
+    with pytest.raises(DataError, match="If the folders bucket=… hold the labels"):
+        read_examples(tmp_path / "bucket")
+
+
+ALOUD = {
+    "roles.csv": (
+        "text,intent,role\npay,a,user\nfees,a,admin\nDone,,Assistant\nloan,a,\n",
+        ["pay", "fees", "loan"],
+        "Left out 1 row with the bot's role 'Assistant': roles.csv:4.",
+    ),
+    "gaps.csv": (
+        "text,intent\npay,a\n,\n\n" + " ,a\n" * 7,
+        ["pay"],
+        "Left out 7 rows with no text: gaps.csv:5, gaps.csv:6, gaps.csv:7, gaps.csv:8, gaps.csv:9 "
+        "and 2 more.",
+    ),
+    "title.csv": ("Ours\n\ntext\npay\n", ["pay"], "1 row above the header: title.csv:1."),
+    "word.csv": ("pay\nfees\n\nmessage\nloan\n", ["pay", "fees", "message", "loan"], "no known"),
+    "again.csv": ("text\npay\ntext\nfees\n", ["pay", "fees"], "header again: again.csv:3."),
+    "header.txt": ("Utterance\npay\n", ["Utterance", "pay"], "read as a message, not a header"),
+    "wide.csv": ("tag,example,example\na,pay,send\n", ["pay"], "only 'example' was read as text"),
+    "numbers.csv": ("text,y\npay,0\nfees,1\n", ["pay", "fees"], "Columns not read: y."),
+    "ids.json": ({"id": [1, 2], "text": ["pay", "fees"]}, ["pay", "fees"], "not read: id."),
+    "keys.json": ({"rows": [["pay", "a"]], "oos": ["joke"]}, ["pay"], "key 'rows', not oos."),
+    "twice.json": ('{"a": ["pay"], "b": [], "a": ["fees"]}', ["pay", "fees"], None),
+}
+
+
+@pytest.mark.parametrize("name", ALOUD)
+def test_what_is_left_out_or_assumed_is_said(put, pairs, name):
+    content, texts, note = ALOUD[name]
+    notes = []
+    assert [text for text, _ in pairs(put(name, content), notes=notes)] == texts
+    assert [note in said for said in notes] == ([True] if note else [])
+
+
+@given(st.lists(st.tuples(st.sampled_from(["pay", "", "text"]), st.sampled_from(["", "bot", "x"]))))
+def test_every_row_is_read_or_counted(rows):
+    notes = []
+    records = [{"text": text, "role": role, "intent": "a"} for text, role in [("pay", ""), *rows]]
+    found = read_examples(records, notes=notes)
+    assert len(found) + sum(int(note.split()[2]) for note in notes) == len(records)
+
+
 def test_out_of_scope_labels_become_negatives(pairs):
     labels = ["fees", "oos", "OOS", "Out of scope", "out_of_scope/other", "junk", "oosterhout"]
     found = pairs([("text", label) for label in labels], oos_label="junk")
@@ -173,6 +251,21 @@ REFUSED = {
     "header.csv": ("text,intent\n", "no examples"),
     "no text.csv": ("id,intent\n1,card\n", "no text column"),
     "unknown header.csv": ("Customer said,Bucket\n" + BODY, "no text column"),
+    "long unknown header.csv": ("All that customers wrote,Bucket\n" + BODY, "may be a header"),
+    "ids.csv": ("t1,pay it for me\nt2,my card\nt3,the fees\nt3,a loan\nt4,a cheque\n", "such as ids"),
+    "dates.csv": ("2024-05-01,pay the bill\n2024-05-01,where is my card\n", "such as ids"),
+    "pairs.txt": (BODY, "may be messages or messages with their labels"),
+    "intent first.txt": ("card: it is late\ncard: lost\nfees: why\n", "with their labels"),
+    "fasttext.txt": ("__label__a pay\n__label__a send\n__label__b fees\n", "with their labels"),
+    "swapped.csv": ("intent,text\n" + BODY, "Swap the two"),
+    "joined.csv": (CSV + "intent,text\ncard,lost it\n", ":5 may be a row, or the header"),
+    "late header.csv": (BODY + CSV, ":1 stands above the header"),
+    "text twice.json": ('[{"text": "pay", "text": "fees"}]', "'text' is given twice"),
+    "intent twice.jsonl": (JSONL + '{"text": "a", "tag": "b", "tag": "c"}', ":4: .*given twice"),
+    "triples.json": ([["pay", "bill", "en"]], "3 cells with no names"),
+    "columns.json": ({"text": ["pay", "send"], "y": ["a", "a"]}, "intents or columns"),
+    "few labels.csv": ("text,kind\npay,bill\njoke,oos\n", "If 'kind' holds the labels"),
+    "oos.txt": ("tell a joke\n", "its name says that they are not"),
     "unknown label.csv": ("text,bucket\n" + BODY * 2, "If 'bucket' holds the labels"),
     "blank label.csv": (CSV + "pay my bill,\n", "no intent in row 5"),
     "missing label.jsonl": (JSONL + '{"text": "pay"}\n', "no intent in row 4"),

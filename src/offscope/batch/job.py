@@ -1,7 +1,7 @@
 """A scoring job: its steps, which are the same on one machine and on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import pyarrow as pa
 from offscope.batch.rows import VERDICT_SCHEMA, kept_name, verdict_columns
 from offscope.data.arrow import merge_schemas, schema_of
 from offscope.data.formats import read_table, reader, tables_among, writer
+from offscope.data.notes import Notes
 from offscope.data.source import File, open_files
 from offscope.data.table import Batch
 from offscope.errors import DataError
@@ -25,14 +26,19 @@ OUTPUTS = (".jsonl", ".csv", ".parquet")
 
 @dataclass
 class Tally:
-    """How many rows were written. Those neither in scope nor refused are out of scope."""
+    """How many rows were written. Those neither in scope nor refused are out of scope.
+
+    `notes` tell of rows that were not written, such as titles, and of what reading assumed.
+    """
 
     rows: int = 0
     in_scope: int = 0
     refused: int = 0
+    notes: list[str] = field(default_factory=list, compare=False)
 
 
-Scored = tuple[Any, Tally]  # a batch as the output's format encodes it, and its counts
+# A batch as the output's format encodes it, its counts, and the batch without its cells.
+Scored = tuple[Any, Tally, Batch]
 
 
 def score_file(detector: "Detector", source: PathLike, output: PathLike) -> Tally:
@@ -87,18 +93,20 @@ class Job:
         kept = {kept_name(name): cells for name, cells in batch.columns.items()}
         decisions = verdicts["in_scope"]
         tally = Tally(len(decisions), decisions.count(True), decisions.count(None))
+        outline = replace(batch, numbers=(), columns=dict.fromkeys(batch.columns))
         try:
-            return writer(self.output, OUTPUTS).encode(kept | verdicts, self.schema), tally
+            return writer(self.output, OUTPUTS).encode(kept | verdicts, self.schema), tally, outline
         except pa.ArrowException as error:
             raise DataError(
                 f"A column of the input does not fit {self.output}: {error}. Write .jsonl instead."
             ) from error
 
     def write(self, scored: Iterable[Scored]) -> Tally:
-        total = Tally()
+        total, notes = Tally(), Notes()
 
         def counted() -> Iterator[Any]:
-            for encoded, tally in track(scored, "Scoring"):
+            for encoded, tally, outline in track(scored, "Scoring"):
+                outline.report(notes, "")
                 total.rows += tally.rows
                 total.in_scope += tally.in_scope
                 total.refused += tally.refused
@@ -106,4 +114,5 @@ class Job:
 
         with replacing(self.output) as scratch:
             writer(self.output, OUTPUTS).write(counted(), scratch, self.schema)
+        notes.tell(total.notes)
         return total

@@ -14,8 +14,17 @@ LogFile = Annotated[
     Path | None, Option("--logs", metavar="FILE", help="Unlabeled messages from real traffic.")
 ]
 OosLabel = Annotated[
-    str | None,
-    Option(metavar="NAME", help="A label that means out of scope, besides oos and out_of_scope."),
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="A label that means out of scope, besides oos and out_of_scope. Repeatable.",
+    ),
+]
+SkipIntent = Annotated[
+    list[str] | None, Option(metavar="NAME", help="An intent to leave out. Repeatable.")
+]
+SubIntents = Annotated[
+    bool, Option("--sub-intents", help="Keep Rasa's faq/hours and faq/fees as two intents.")
 ]
 Encoder = Annotated[
     str | None,

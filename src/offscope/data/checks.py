@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from offscope.data.examples import Example
+from offscope.data.notes import Notes
 from offscope.data.text import normalize
 
 THIN = 3
@@ -35,7 +36,11 @@ def describe_conflict(rows: Sequence[Example]) -> str:
 
 
 def data_notes(examples: Sequence[Example]) -> list[str]:
-    notes = []
+    said = Notes()
+    for example in examples:
+        if not normalize(example.text):
+            said.leave_out("with no words", example.source)
+    notes = said.left_out()
     if thin := thin_intents(examples):
         notes.append(f"Thin intents, with one or two examples: {', '.join(thin)}.")
     notes += [

@@ -11,14 +11,25 @@ ALIASES = {
     "input_text phrase training_phrase example prompt input instruction content body texts "
     "utterances messages sentences queries questions phrases examples patterns",
     "intent": "intent intent_name intent_label label_text label_name label category class topic "
-    "tag route expected_intent true_intent target intents labels intent_id",
+    "tag route expected_intent true_intent target intents labels intent_id "
+    "intent_display_name",
     "history": "history chat_history conversation_history previous_turns",
     "dialogue": "dialogue dialogue_id dialog dialog_id conversation_id conversation session_id "
     "session thread_id chat_id",
     "turn": "turn turn_id turn_index turn_idx turn_number",
     "role": "role speaker sender",
 }
-USER_ROLES = ("user", "customer", "human", "client", "caller", "visitor")
+SPELLINGS = {  # the usual ones in lower case, for a quick first test of many rows
+    alias.replace("_", space)
+    for aliases in ALIASES.values()
+    for alias in aliases.split()
+    for space in ("_", " ", "")
+}
+_USER_ROLES = ("user", "customer", "human", "client", "caller", "visitor")
+_BOT_ROLES = (
+    *("assistant", "bot", "chatbot", "virtualagent", "virtualassistant", "ai", "model", "gpt"),
+    *("agent", "operator", "system", "developer", "tool", "function"),
+)
 
 
 @lru_cache(maxsize=1024)
@@ -42,5 +53,14 @@ def find_columns(names: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def rival_columns(names: Iterable[str], column: str) -> list[str]:
+    """Those of `names` that could be `column`, numbered ones such as example_2 included."""
+    return [name for name in names if column in find_columns([name.rstrip("0123456789")])]
+
+
+def is_bot(role: object) -> bool:
+    return isinstance(role, str) and _plain(role[:40]) in _BOT_ROLES
+
+
 def is_user(role: object) -> bool:
-    return not role or str(role).strip().lower() in USER_ROLES
+    return not role or _plain(str(role)[:40]) in _USER_ROLES

@@ -1,11 +1,16 @@
 """The records that every reader produces."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 UNLABELLED = "in_scope"  # the intent of on-topic lines that come with no label
+OUT_OF_SCOPE = re.compile(r"oos|out[ _-]?of[ _-]?scope(/.*)?", re.IGNORECASE)  # labels
 NO_LABEL = object()  # stands in a table for the label of such a line
 CROWD = 5  # logs are private: a model keeps nothing that fewer distinct log lines share
+
+Labels = str | Iterable[str] | None  # one label, or several
 
 
 class Turn(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from offscope.data.cells import unguard
-from offscope.data.columns import find_columns
-from offscope.data.table import MAX_COLUMNS, Batch, Row, chunks, no_text_column
+from offscope.data.columns import ALIASES, SPELLINGS, find_columns
+from offscope.data.table import MAX_COLUMNS, REPEATED_HEADER, Batch, Row, chunks, no_text_column
 from offscope.errors import DataError
 
 SAMPLE_ROWS = 200
@@ -17,13 +17,14 @@ Cells = Sequence[str]
 def find_header(sample: Sequence[Cells]) -> tuple[int, dict[str, str]]:
     """The index of the header and the known columns in it; (-1, {}) if there is none."""
     candidates = []
-    widest = previous = 0
+    widest = above = previous = 0
     for index, cells in enumerate(sample[:_TITLE_ROWS]):
         known, filled = find_columns(cells), len(_filled(cells))
         # Among data rows, a lone "question" or "message" is an example, not a header.
-        if "text" in known and (len(known) > 1 or filled > widest or not previous):
+        under_title = above == 1 and not previous
+        if "text" in known and (len(known) > 1 or filled > widest or under_title):
             candidates.append((index, known))
-        widest, previous = max(widest, filled), filled
+        widest, above, previous = max(widest, filled), above + bool(filled), filled
     return max(candidates, key=lambda candidate: len(candidate[1]), default=(-1, {}))
 
 
@@ -38,13 +39,64 @@ def grid_batches(rows: Iterable[Row], source: object) -> Iterator[Batch]:
     names = _distinct(sample[header] if header >= 0 else _guess_names(sample, source))
     if len(names) > MAX_COLUMNS:
         raise DataError(f"{source} has over {MAX_COLUMNS:,} columns.")
-    body = chain(head[header + 1 :], rows)
-    # An empty line is a row only where it can be an empty message.
-    runs = chunks(body if len(names) == 1 else (row for row in body if row[2]))
+    above = [row for row in head[: max(header, 0)] if _filled(row[2])]
+    _refuse_rows_above(above, names, sample[header + 1 :], source)
+    skipped = [(number, "above the header") for number, _, _ in above]
+    assumed = [_describe_guess(names)] if header < 0 else []
+    body: Iterable[Row] = chain(head[header + 1 :], rows)
+    if len(names) > 1:  # in one column, an empty line or the header's word can be a message
+        body = _data_rows(body, names, skipped, source)
+    runs = chunks(body)
     for numbers, lines in chain([next(runs, ([], []))], runs):
         broken = _fit(lines, len(names))
         columns = zip(*lines, strict=True) if lines else [()] * len(names)
-        yield Batch(numbers, dict(zip(names, map(unguard, columns), strict=True)), broken)
+        cells = dict(zip(names, map(unguard, columns), strict=True))
+        yield Batch(numbers, cells, broken, header < 0, assumed, skipped.copy())
+        skipped.clear()
+
+
+def _data_rows(
+    rows: Iterable[Row], names: list[str], skipped: list[tuple[int, str]], source: object
+) -> Iterator[Row]:
+    """Without empty lines, and without the headers of other files that were joined to this."""
+    own, firsts = _positions(names), {names[0].strip().lower(), *SPELLINGS}
+    for row in rows:
+        number, _, cells = row
+        if not cells:
+            continue
+        if cells[0].strip().lower() in firsts:
+            found = _positions(cells)
+            if found == own and (len(own) > 1 or cells == names):
+                skipped.append((number, REPEATED_HEADER))
+                continue
+            if found.keys() >= {"text", "intent"}:
+                raise DataError(
+                    f"{source}:{number} may be a row, or the header of a second table with other "
+                    "columns. Give each table as a file of its own, or delete the row."
+                )
+        yield row
+
+
+def _positions(names: Cells) -> dict[str, int]:
+    return {column: names.index(name) for column, name in find_columns(names).items()}
+
+
+def _refuse_rows_above(
+    above: list[Row], names: list[str], below: Sequence[Cells], source: object
+) -> None:
+    at = _positions(names).get("intent", MAX_COLUMNS)
+    labels = {cells[at] for cells in below if len(_filled(cells)) > 1 and cells[at:]} - {""}
+    for number, _, cells in above:
+        if len(_filled(cells)) > 1 and labels.intersection(cells[at : at + 1]):
+            raise DataError(
+                f"{source}:{number} stands above the header, so it may be a title or an example. "
+                "Move the header to the top, or delete the row."
+            )
+
+
+def _describe_guess(names: list[str]) -> str:
+    columns = [f"column {n} as {name}" for n, name in enumerate(names, 1) if name in ALIASES]
+    return f"has no known header, so every row was read, with {' and '.join(columns)}."
 
 
 def _fit(lines: list[list[str]], width: int) -> dict[int, str]:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
+from offscope.data import layout
 from offscope.data.cells import cell_history, cell_text, cell_turn, encodable
-from offscope.data.columns import ALIASES, find_columns, is_user
+from offscope.data.columns import ALIASES, find_columns, is_bot
 from offscope.data.examples import NO_LABEL, UNLABELLED, Example
-from offscope.data.table import Batch
+from offscope.data.notes import Notes, some
+from offscope.data.table import REPEATED_HEADER, Batch
 from offscope.data.text import check_message
 from offscope.errors import DataError
 
@@ -18,11 +20,13 @@ MAX_EXAMPLE_CHARACTERS = 500_000_000
 _SUGGESTION = "suggested_intent"  # marks the file of `offscope discover`, filled in only in part
 
 
-def table_examples(table: Iterable[Batch], path: PurePath) -> list[Example] | None:
+def table_examples(table: Iterable[Batch], path: PurePath, notes: Notes) -> list[Example] | None:
     """The examples of a table, with labels as typed; None if it has no row with text."""
     batches = _within_limits(table, path)
     names = list(dict.fromkeys(name for batch in batches for name in batch.columns))
     known = find_columns(names)
+    for batch in batches:
+        batch.report(notes, path.name)
 
     def cells(name: str | None) -> list[Any]:
         return [cell for batch in batches for cell in batch.values(name)]
@@ -31,32 +35,80 @@ def table_examples(table: Iterable[Batch], path: PurePath) -> list[Example] | No
     numbers = [number for batch in batches for number in batch.numbers]
     if "intent" not in known:
         columns["intent"] = [NO_LABEL] * len(numbers)
-        for name in names:
-            if name not in known.values() and _look_like_labels(cells(name)):
-                raise DataError(
-                    f"{path} has no intent column. If {name!r} holds the labels, name it "
-                    "'intent'; if the messages have none, remove that column."
-                )
-    is_transcript = any(role and is_user(role) for role in columns["role"])
+        _check_unlabelled({n: cells(n) for n in names if n not in known.values()}, path, notes)
+    named = not any(batch.headless for batch in batches)
 
     examples: list[Example] = []
     for number, *values in zip(numbers, *columns.values(), strict=True):
-        row = dict(zip(columns, values, strict=True))
-        if is_user(row["role"]) or not is_transcript:
+        row, place = dict(zip(columns, values, strict=True)), f"{path.name}:{number}"
+        if is_bot(row["role"]):
+            notes.leave_out(f"with the bot's role {cell_text(row['role'])!r}", place)
+        elif named and len(names) == 1 and row["text"] == names[0]:
+            notes.leave_out(REPEATED_HEADER, place)
+        else:
             try:
-                examples += _row_examples(row, f"{path.name}:{number}")
+                found = list(row_examples(row, place))
             except DataError as error:
                 raise DataError(f"{path}:{number}: {error}") from error
-    blank = [example.source.rpartition(":")[2] for example in examples if not example.intent]
-    if _SUGGESTION in names:
-        return [example for example in examples if example.intent]
-    if blank:
-        raise DataError(
-            f"{path} has no intent in row {', '.join(blank[:5])}"
-            + (f" and {len(blank) - 5:,} more" if len(blank) > 5 else "")
-            + ". Give each row an intent, or 'oos' if it is out of scope, or delete it."
+            if not found and any(cell not in (None, "", NO_LABEL) for cell in values[1:]):
+                notes.leave_out("with no text", place)
+            examples += found
+    if not examples:
+        return None
+    examples = _with_labels(examples, path, notes, partly_filled=_SUGGESTION in names)
+    layout.refuse_swapped(examples, path)
+    if not named and "intent" in known:
+        layout.refuse_unsure_labels(examples, path)
+    elif not named or set(names) == {"text", "intent"}:  # strings in memory have both columns
+        layout.refuse_labels_in_lines([e for e in examples if not e.labelled], path)
+    return examples
+
+
+def row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
+    """One example, or several where the row gives an intent with a list of texts."""
+    for cell in row["text"] if isinstance(row["text"], list) else [row["text"]]:
+        if text := cell_text(cell):
+            check_message(text)
+            labelled = row["intent"] is not NO_LABEL
+            intent = encodable(cell_text(row["intent"])) if labelled else UNLABELLED
+            yield Example(
+                text,
+                unicodedata.normalize("NFC", intent),
+                cell_history(row.get("history")),
+                cell_text(row.get("dialogue")) or None,
+                cell_turn(row.get("turn")),
+                source,
+                labelled,
+                row.get("answers", False),
+            )
+
+
+def _check_unlabelled(others: dict[str, list[Any]], path: PurePath, notes: Notes) -> None:
+    for name, cells in others.items():
+        if layout.look_like_labels(cells):
+            raise DataError(
+                f"{path} has no intent column. If {name!r} holds the labels, name it "
+                "'intent'; if the messages have none, remove that column."
+            )
+    if others:
+        notes.add(
+            f"{path.name} has no intent column, so every row is in scope. "
+            f"Columns not read: {some(others)}."
         )
-    return examples or None
+
+
+def _with_labels(
+    examples: list[Example], path: PurePath, notes: Notes, partly_filled: bool
+) -> list[Example]:
+    blank = [example.source for example in examples if not example.intent]
+    if blank and not partly_filled:
+        raise DataError(
+            f"{path} has no intent in row {some([place.rpartition(':')[2] for place in blank])}. "
+            "Give each row an intent, or 'oos' if it is out of scope, or delete it."
+        )
+    for place in blank:
+        notes.leave_out("with no intent", place)
+    return [example for example in examples if example.intent]
 
 
 def _within_limits(table: Iterable[Batch], path: PurePath) -> list[Batch]:
@@ -72,26 +124,3 @@ def _within_limits(table: Iterable[Batch], path: PurePath) -> list[Batch]:
                 f"{MAX_EXAMPLE_CHARACTERS:,} characters. Take a sample, or give it as logs."
             )
     return batches
-
-
-def _row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
-    """One example, or several where the row gives an intent with a list of texts."""
-    for cell in row["text"] if isinstance(row["text"], list) else [row["text"]]:
-        if text := cell_text(cell):
-            check_message(text)
-            labelled = row["intent"] is not NO_LABEL
-            intent = encodable(cell_text(row["intent"])) if labelled else UNLABELLED
-            yield Example(
-                text,
-                unicodedata.normalize("NFC", intent),
-                cell_history(row["history"]),
-                cell_text(row["dialogue"]) or None,
-                cell_turn(row["turn"]),
-                source,
-                labelled,
-            )
-
-
-def _look_like_labels(cells: list[Any]) -> bool:
-    words = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
-    return len(words) > len(cells) / 2 and 2 <= len(set(words)) <= len(words) / 2

@@ -1,4 +1,7 @@
-"""A bounded sample of unlabeled traffic, read as a stream."""
+"""A bounded sample of unlabeled traffic, read as a stream.
+
+Notes are saved with a model, so they hold counts, and no cell or file name of the logs.
+"""
 
 import os
 from collections import OrderedDict
@@ -8,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from offscope.data.cells import cell_history, cell_text, cell_turn
-from offscope.data.columns import USER_ROLES, find_columns, is_user
+from offscope.data.columns import find_columns, is_bot, is_user
 from offscope.data.examples import Example
 from offscope.data.formats import read_table, tables_among
 from offscope.data.history import content_text, read_history
-from offscope.data.objects import IN_MEMORY, object_batches, object_records
+from offscope.data.notes import Notes, counted
+from offscope.data.objects import IN_MEMORY, each_source, object_batches, object_records
 from offscope.data.source import open_files
 from offscope.data.table import Batch
 from offscope.data.text import MAX_MESSAGE_LENGTH, normalize
@@ -21,115 +25,142 @@ from offscope.errors import DataError
 MAX_LOG_MESSAGES = 20_000
 MAX_OPEN_DIALOGUES = 250_000
 
+Message = tuple[str, bool]  # its text, and whether the user had spoken before it
 
-def read_logs(source: Any, seed: int = 0) -> list[str]:
-    """Sample the distinct opening user messages of a file, folder or iterable, or of None.
 
-    The sample depends on `seed`, not on the order of lines. Labels are ignored, and so are rows
-    that are broken or over the length limit.
+def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> list[str]:
+    """Sample the distinct user messages of a file, folder, table or iterable, or of None.
+
+    Where there are too many, those that open a conversation come first. Labels are ignored.
+    `notes` is extended by what was left out, and why.
     """
     if source is None:
         return []
-    is_path = isinstance(source, str | os.PathLike)
-    traffic = _Traffic(seed)
-    for batch in _file_batches(Path(source)) if is_path else _object_batches(source):
-        traffic.add_batch(batch)
-    logs = traffic.close()
-    if traffic.passed_over and not logs:
-        raise DataError(
-            f"There is no user message in {source if is_path else IN_MEMORY}. {traffic.passed_over}"
-        )
+    said, sample = Notes(), _Sample(seed)
+    for text, later in user_messages(source, said):
+        if not sample.add(text, later):
+            said.leave_out("with no words")
+    logs = sample.messages()
+    if said.left_out() and not logs:
+        where = source if isinstance(source, str | os.PathLike) else IN_MEMORY
+        raise DataError(f"There is no user message in {where}. {' '.join(said.left_out())}")
+    if sample.overflowed:
+        said.add(f"Took a sample of {len(logs):,} distinct messages, openings first.")
+    if notes is not None:
+        sentences: list[str] = []
+        said.tell(sentences)
+        notes += [f"Logs: {sentence}" for sentence in sentences]
     return logs
 
 
-def _file_batches(path: Path) -> Iterator[Batch]:
-    with open_files(path) as files:
-        for file in tables_among(files, path):
-            yield from read_table(file)
-
-
-def _object_batches(source: Any) -> Iterator[Batch]:
-    rows = object_records(source)
-    return object_batches(row.text if isinstance(row, Example) else row for row in rows)
-
-
-class _Sample:
-    """The distinct messages with the lowest seeded hashes."""
-
-    def __init__(self, seed: int) -> None:
-        self._salt = f"{seed}:"
-        self._kept: dict[bytes, str] = {}
-        self._ceiling = b"\xff" * 17
-
-    def add(self, text: str) -> None:
-        if len(text) > MAX_MESSAGE_LENGTH or not (plain := normalize(text)):
-            return
-        key = blake2b((self._salt + plain).encode(), digest_size=16).digest()
-        if key <= self._ceiling:
-            self._kept[key] = min(self._kept.get(key, text), text)
-            if len(self._kept) == 2 * MAX_LOG_MESSAGES:
-                self._trim()
-
-    def messages(self) -> list[str]:
-        self._trim()
-        return sorted(self._kept.values())
-
-    def _trim(self) -> None:
-        self._kept = {key: self._kept[key] for key in sorted(self._kept)[:MAX_LOG_MESSAGES]}
-        if len(self._kept) == MAX_LOG_MESSAGES:
-            self._ceiling = max(self._kept)
-
-
-class _Traffic:
-    """Keeps the user messages that stand alone or open a conversation."""
-
-    def __init__(self, seed: int) -> None:
-        self.passed_over = ""  # why the latest row that did not count was left out
-        self._openings = _Sample(seed)
-        self._earliest: OrderedDict[str, tuple[int | None, str]] = OrderedDict()
-
-    def add_batch(self, batch: Batch) -> None:
+def user_messages(source: Any, notes: Notes) -> Iterator[Message]:
+    """Every user turn of `source`, in order and with its repeats."""
+    dialogues = _Dialogues()
+    for batch in _batches(source, notes):
+        batch.report(notes, "")
         stand_alone = not find_columns(batch.columns).keys() - {"text", "intent"}
         rows = zip(*map(batch.find, ("text", "role", "history", "dialogue", "turn")), strict=True)
         for index, row in enumerate(rows):
             if index in batch.broken:
-                self.passed_over = batch.broken[index]
-            elif stand_alone and isinstance(row[0], str):
-                self._openings.add(row[0].strip())
-            else:
-                try:
-                    self._add_row(*row)
-                except DataError as error:
-                    self.passed_over = str(error)
+                notes.leave_out("with invalid JSON, or more cells than there are columns")
+                continue
+            plain = stand_alone and isinstance(row[0], str)
+            try:
+                messages = [(row[0], False)] if plain else _row_messages(dialogues, notes, *row)
+            except DataError:
+                notes.leave_out("whose text, history or turn number cannot be read")
+                continue
+            for text, later in messages:
+                if len(text) > MAX_MESSAGE_LENGTH:
+                    notes.leave_out(f"of over {MAX_MESSAGE_LENGTH:,} characters")
+                elif text := text.strip():
+                    yield text, later
+                elif not plain:
+                    notes.leave_out("with no text")
 
-    def _add_row(self, cell: Any, role: Any, history: Any, dialogue: Any, turn: Any) -> None:
-        if not is_user(role):
-            self.passed_over = f"A row counts if its role is one of {', '.join(USER_ROLES)}."
-            return
-        if isinstance(cell, list | tuple) and not role:  # a whole conversation
-            texts = [turn.text.strip() for turn in read_history(cell) if turn.role == "user"]
-            self._openings.add(texts[0] if texts else "")
-            return
-        text = cell_text(content_text(cell) if isinstance(cell, list) else cell)
-        if any(earlier.role == "user" for earlier in cell_history(history)):
-            return
-        if dialogue := cell_text(dialogue):
-            self._add_turn(text if len(text) <= MAX_MESSAGE_LENGTH else "", dialogue, turn)
+
+def _batches(source: Any, notes: Notes) -> Iterator[Batch]:
+    for part in each_source([source]):
+        if isinstance(part, str | os.PathLike):
+            with open_files(Path(part)) as files:
+                tables = tables_among(files, Path(part))
+                if others := len(files) - len(tables):
+                    notes.add(f"Left out {counted(others, 'file')} in no known format.")
+                for file in tables:
+                    yield from read_table(file)
         else:
-            self._openings.add(text)
+            rows = object_records(part)
+            yield from object_batches(r.text if isinstance(r, Example) else r for r in rows)
 
-    def _add_turn(self, text: str, dialogue: str, turn: Any) -> None:
-        """Hold each dialogue's earliest turn back, since a still earlier one may come."""
-        this = cell_turn(turn), text
-        held = self._earliest.setdefault(dialogue, this)
-        if held is not this:
-            if this[0] is not None and held[0] is not None and this < held:
-                self._earliest[dialogue] = this
-            self._earliest.move_to_end(dialogue)
-        elif len(self._earliest) > MAX_OPEN_DIALOGUES:
-            self._openings.add(self._earliest.popitem(last=False)[1][1])
 
-    def close(self) -> list[str]:
-        for _, text in self._earliest.values():
-            self._openings.add(text)
-        return self._openings.messages()
+def _row_messages(
+    dialogues: "_Dialogues",
+    notes: Notes,
+    cell: Any,
+    role: Any,
+    history: Any,
+    dialogue: Any,
+    turn: Any,
+) -> list[Message]:
+    if is_bot(role):
+        notes.leave_out("with a role of the bot's")
+        return []
+    if not is_user(role):
+        notes.add(
+            "Some roles are not known as a user's or a bot's, and were taken for users'. "
+            "Give the bot's and staff's rows the role 'assistant'."
+        )
+    if isinstance(cell, list | tuple) and not role:  # a whole conversation
+        texts = [turn.text for turn in read_history(cell) if turn.role == "user"]
+        return [(text, number > 0) for number, text in enumerate(texts or [""])]
+    text = cell_text(content_text(cell) if isinstance(cell, list) else cell)
+    later = any(earlier.role == "user" for earlier in cell_history(history))
+    if name := cell_text(dialogue):
+        later |= dialogues.has_earlier(name, cell_turn(turn))
+    return [(text, later)]
+
+
+class _Dialogues:
+    """The earliest turn so far of the most recently seen dialogues."""
+
+    def __init__(self) -> None:
+        self._earliest: OrderedDict[int, int] = OrderedDict()
+
+    def has_earlier(self, dialogue: str, turn: int | None) -> bool:
+        key, turn = hash(dialogue), turn or 0
+        earliest = self._earliest.pop(key, turn + 1)
+        self._earliest[key] = min(earliest, turn)
+        if len(self._earliest) > MAX_OPEN_DIALOGUES:
+            self._earliest.popitem(last=False)
+        return earliest <= turn
+
+
+class _Sample:
+    """The distinct messages with the lowest seeded hashes, openings before later turns."""
+
+    def __init__(self, seed: int) -> None:
+        self.overflowed = False
+        self._salt = f"{seed}:"
+        self._kept: dict[bytes, tuple[bool, str]] = {}
+        self._ceiling = True, b"\xff" * 17
+
+    def add(self, text: str, later: bool) -> bool:
+        """False if `text` has no word."""
+        if not (plain := normalize(text)):
+            return False
+        key = blake2b((self._salt + plain).encode(), digest_size=16).digest()
+        if (later, key) <= self._ceiling:
+            self._kept[key] = min(self._kept.get(key, (later, text)), (later, text))
+            if len(self._kept) == 2 * MAX_LOG_MESSAGES:
+                self._trim()
+        return True
+
+    def messages(self) -> list[str]:
+        self._trim()
+        return sorted(text for _, text in self._kept.values())
+
+    def _trim(self) -> None:
+        if len(self._kept) > MAX_LOG_MESSAGES:
+            ranks = sorted((later, key) for key, (later, _) in self._kept.items())
+            self._kept = {key: self._kept[key] for _, key in ranks[:MAX_LOG_MESSAGES]}
+            self._ceiling, self.overflowed = ranks[MAX_LOG_MESSAGES - 1], True

@@ -10,8 +10,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import TextIOWrapper
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import IO, Any
+from urllib.parse import unquote
 
 from offscope.errors import DataError
 
@@ -19,6 +21,7 @@ MAX_LINE_LENGTH = 50_000_000
 MAX_ARCHIVE_BYTES = 1_000_000_000
 MAX_ARCHIVE_FILES = 50_000
 
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -39,6 +42,13 @@ class File:
     @property
     def suffix(self) -> str:
         return PurePath(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def partitions(self) -> dict[str, str | None]:
+        """The columns that Spark, Arrow and their kin keep in folder names, as in intent=pay/."""
+        folders = takewhile(lambda name: "=" in name[1:], reversed(self.path.parent.parts))
+        cells = [map(unquote, name.split("=", 1)) for name in folders]
+        return {key: None if value == _NO_PARTITION else value for key, value in reversed(cells)}
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -72,7 +82,7 @@ class File:
             while line := stream.readline(MAX_LINE_LENGTH):
                 if len(line) == MAX_LINE_LENGTH:
                     raise DataError(f"{self} has a line of over {MAX_LINE_LENGTH:,} characters.")
-                yield line
+                yield line.removeprefix("\ufeff")  # where files were joined, each brings its mark
 
     def whole(self, limit: int) -> str:
         """All the text, for formats that cannot be streamed."""

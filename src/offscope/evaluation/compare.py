@@ -8,7 +8,10 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-from offscope.data.examples import Example
+from offscope.data.examples import Example, Labels
+from offscope.data.logs import read_logs
+from offscope.data.placeholders import without_placeholders
+from offscope.data.read import read_sets, require_in_scope
 from offscope.detector import Detector
 from offscope.errors import DataError, OffscopeError
 from offscope.evaluation.figures import FIGURES, format_figure
@@ -74,18 +77,28 @@ class Comparison:
 
 
 def compare(
-    examples: Sequence[Example],
-    test: Sequence[Example],
+    examples: Any,
+    test: Any,
     methods: Sequence[str] = tuple(METHODS),
+    *,
+    logs: Any = None,
+    oos_label: Labels = None,
+    skip_intents: Labels = None,
+    sub_intents: bool = False,
     **options: Any,
 ) -> Comparison:
-    """Train each of `methods` on `examples` and judge `test`.
+    """Train each of `methods` on `examples` and judge `test`, each in any form that `train` takes.
 
     A method that cannot be trained, for want of its extra or on this data, is skipped with the
-    reason. `options` go to `Detector.train`; `logs` must be readable more than once.
+    reason. `options` go to `Detector.train`.
     """
     if unknown := [name for name in methods if name not in METHODS]:
         raise DataError(f"There is no method {unknown[0]!r}. Choose from: {', '.join(METHODS)}.")
+    notes: list[str] = []
+    rows, test = read_sets([[examples], [test]], oos_label, skip_intents, sub_intents, notes)
+    require_in_scope(rows, [examples])
+    examples = without_placeholders(rows, notes)
+    options["logs"] = read_logs(logs, options.get("seed", 0), notes)
     check_rows(test)
     comparison = Comparison()
     for method in track(list(dict.fromkeys(methods)), "Methods"):
@@ -98,6 +111,8 @@ def compare(
             comparison.trials.append(run_trial(detector, test, perf_counter() - started))
     if not comparison.trials:
         raise DataError(" ".join(dict.fromkeys(comparison.skipped.values())) or "Name a method.")
+    for trial in comparison.trials:
+        trial.evaluation.notes[:0] = notes
     return comparison
 
 

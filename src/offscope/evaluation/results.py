@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from offscope.data.examples import UNLABELLED, Example
+from offscope.data.examples import UNLABELLED, Example, Labels
+from offscope.data.read import read_sets
 from offscope.data.text import check_message, normalize
 from offscope.errors import DataError
 from offscope.evaluation.figures import FIGURES
@@ -175,13 +176,25 @@ class Evaluation:
         return np.array(pairs).T
 
 
-def evaluate(detector: "Detector", examples: Sequence[Example]) -> Evaluation:
-    """Judge `examples`, each with its history, at the detector's own threshold.
+def evaluate(
+    detector: "Detector",
+    examples: Any,
+    *more: Any,
+    oos_label: Labels = None,
+    skip_intents: Labels = None,
+    sub_intents: bool = False,
+) -> Evaluation:
+    """Judge labelled messages, each with its history, at the detector's own threshold.
 
-    >>> evaluate(detector, read_examples("test.csv")).metrics["auroc"]
+    They may be in any form that `Detector.train` takes.
+
+    >>> evaluate(detector, "test.csv").metrics["auroc"]
     """
-    check_rows(examples)
-    return summarize(detector, judge(detector, examples))
+    notes: list[str] = []
+    [rows] = read_sets([[examples, *more]], oos_label, skip_intents, sub_intents, notes)
+    check_rows(rows)
+    found = summarize(detector, judge(detector, rows))
+    return replace(found, notes=notes + found.notes)
 
 
 def check_rows(examples: Sequence[Example]) -> None:

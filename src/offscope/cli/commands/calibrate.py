@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,8 @@ def calibrate(
         float | None, Option(metavar="RATE", help="The new rate. [default: the model's]")
     ] = None,
     oos_label: options.OosLabel = None,
+    skip_intent: options.SkipIntent = None,
+    sub_intents: options.SubIntents = False,
 ) -> None:
     """Move the threshold, without retraining: to another rate, or to fit labelled traffic."""
     from offscope.detector import Detector
@@ -28,11 +31,17 @@ def calibrate(
     refuse_overwriting(output, [labelled])
     old = Detector.load(model)
     sources = [labelled] if labelled else []
-    new = old.calibrate(*sources, false_reject_rate=false_reject_rate, oos_label=oos_label)
+    new = old.calibrate(
+        *sources,
+        false_reject_rate=false_reject_rate,
+        oos_label=oos_label,
+        skip_intents=skip_intent,
+        sub_intents=sub_intents,
+    )
     new.save(output)
     say(
         f"Threshold {old.threshold:.3f} -> {new.threshold:.3f}, "
         f"for a false-reject rate of {100 * new.false_reject_rate:g}%."
     )
-    say_notes(note for note in new.notes if note not in old.notes)
+    say_notes(Counter(new.notes) - Counter(old.notes))
     say(f"Saved to {output}")

@@ -4,7 +4,18 @@ from typing import Annotated
 
 from typer import Option
 
-from offscope.cli.options import Data, Encoder, Json, LogFile, OosLabel, Report, Seed, Vectors
+from offscope.cli.options import (
+    Data,
+    Encoder,
+    Json,
+    LogFile,
+    OosLabel,
+    Report,
+    Seed,
+    SkipIntent,
+    SubIntents,
+    Vectors,
+)
 from offscope.cli.output import printable, say, say_json, say_table
 from offscope.support.progress import show_progress
 
@@ -27,11 +38,12 @@ def compare(
     vectors: Vectors = None,
     seed: Seed = 0,
     oos_label: OosLabel = None,
+    skip_intent: SkipIntent = None,
+    sub_intents: SubIntents = False,
     as_json: Json = False,
     report: Report = None,
 ) -> None:
     """Train each method on your data, and show quality, size and speed side by side."""
-    from offscope.data.read import read_examples
     from offscope.evaluation.compare import compare as run
     from offscope.methods import METHODS
     from offscope.reports import check_report_path, write_comparison_report
@@ -40,10 +52,13 @@ def compare(
         check_report_path(report, [*data, test, logs, vectors])
     with show_progress():
         comparison = run(
-            read_examples(*data, oos_label=oos_label),
-            read_examples(test, oos_label=oos_label, need_in_scope=False),
+            data,
+            test,
             method or list(METHODS),
             logs=logs,
+            oos_label=oos_label,
+            skip_intents=skip_intent,
+            sub_intents=sub_intents,
             encoder=encoder,
             vectors=vectors,
             seed=seed,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from offscope.cli.options import Json, Model, OosLabel, Report
+from offscope.cli.options import Json, Model, OosLabel, Report, SkipIntent, SubIntents
 from offscope.cli.output import EXIT_NO, printable, say, say_json, say_table
 from offscope.errors import DataError
 from offscope.support.progress import show_progress
@@ -36,12 +36,14 @@ def evaluate(
         Option(metavar="wrd|top|ver", help="How a topics model joins the turns. [default: top]"),
     ] = None,
     oos_label: OosLabel = None,
+    skip_intent: SkipIntent = None,
+    sub_intents: SubIntents = False,
     as_json: Json = False,
     report: Report = None,
 ) -> None:
     """Measure a model on a test file, or estimate from its own examples."""
     from offscope import Detector, evaluation
-    from offscope.data.read import read_examples
+    from offscope.data.read import read_sets
     from offscope.evaluation.dialogues import evaluate_dialogues
     from offscope.evaluation.estimate import estimate
     from offscope.evaluation.figures import Requirement
@@ -52,11 +54,14 @@ def evaluate(
         raise DataError("--combine joins the turns of a dialogue. Say how many with --turns.")
     if turns is not None and test is None:
         raise DataError("--turns needs a test file with the columns `dialogue` and `turn`.")
+    if (oos_label or skip_intent) and test is None:
+        raise DataError("--oos-label and --skip-intent name labels of a test file. Give one.")
     if report:
         check_report_path(report, [model, test])
 
     detector = Detector.load(model)
-    examples = read_examples(test, oos_label=oos_label, need_in_scope=False) if test else None
+    notes: list[str] = []
+    examples = read_sets([[test]], oos_label, skip_intent, sub_intents, notes)[0] if test else None
     with show_progress():
         if examples is None:
             found = estimate(detector)
@@ -64,6 +69,7 @@ def evaluate(
             found = evaluation.evaluate(detector, examples)
         else:
             found = evaluate_dialogues(detector, examples, turns, combine)
+    found.notes[:0] = notes
 
     unmet = list(filter(None, (requirement.failure(found.metrics) for requirement in requirements)))
     if report:  # first, since a reader such as `head` may close the output

@@ -25,6 +25,8 @@ def generate(
     vectors: options.Vectors = None,
     seed: options.Seed = 0,
     oos_label: options.OosLabel = None,
+    skip_intent: options.SkipIntent = None,
+    sub_intents: options.SubIntents = False,
 ) -> None:
     """Write made-up out-of-scope messages, which `offscope train` takes as negatives.
 
@@ -33,6 +35,7 @@ def generate(
     """
     from offscope.data.formats import writer
     from offscope.data.logs import read_logs
+    from offscope.data.placeholders import without_placeholders
     from offscope.data.read import read_examples
     from offscope.data.write import write_rows
     from offscope.methods.gan.generation import generate_messages
@@ -41,14 +44,23 @@ def generate(
 
     writer(output, (".csv", ".jsonl", ".parquet"))  # as plain lines, they would read as in scope
     refuse_overwriting(output, [*data, logs, vectors])
+    notes: list[str] = []
     with show_progress(), checkpoints_for(output) as checkpoints:
         settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
-        examples = read_examples(*data, oos_label=oos_label)
-        training_set = build_training_set(examples, read_logs(logs, seed), seed)
+        examples = read_examples(
+            *data,
+            oos_label=oos_label,
+            skip_intents=skip_intent,
+            sub_intents=sub_intents,
+            notes=notes,
+        )
+        examples = without_placeholders(examples, notes)
+        training_set = build_training_set(examples, read_logs(logs, seed, notes), seed)
         messages = generate_messages(Materials(training_set.clipped(), settings), count)
         rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]
         write_rows(output, rows, columns=("text", "intent", "kl"))
 
     say(f"Wrote {len(rows):,} messages to {output}")
+    say_notes(notes)
     if len(rows) < count:
         say_notes([f"The generator found fewer than {count:,}. More examples or logs give more."])

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from offscope.cli import options
-from offscope.cli.output import say, say_json, say_table
+from offscope.cli.output import say, say_json, say_notes, say_table
 from offscope.support.progress import show_progress
 
 _SHOWN = 20
@@ -18,17 +18,24 @@ def inspect(
     ] = False,
     tree: Annotated[bool, Option("--tree", help="Draw the tree of related intents.")] = False,
     oos_label: options.OosLabel = None,
+    skip_intent: options.SkipIntent = None,
+    sub_intents: options.SubIntents = False,
     encoder: options.Encoder = None,
 ) -> None:
     """Show what was read from the files, and what is likely wrong with it."""
+    from offscope.data.placeholders import without_placeholders
     from offscope.data.read import read_examples
     from offscope.evaluation.inspection import count_examples, inspect_examples
 
-    examples = read_examples(*data, oos_label=oos_label)
+    notes: list[str] = []
+    examples = read_examples(
+        *data, oos_label=oos_label, skip_intents=skip_intent, sub_intents=sub_intents, notes=notes
+    )
+    examples = without_placeholders(examples, notes)
     with show_progress():
         found = count_examples(examples) if quick else inspect_examples(examples, encoder)
     if as_json:
-        say_json(asdict(found))
+        say_json({**asdict(found), "notes": notes})
         return
 
     say(
@@ -36,6 +43,9 @@ def inspect(
         f"out of scope. {found.repeats:,} rows repeat another.\n"
     )
     say_table(["Intent", "Examples"], found.by_intent.items())
+    if notes:
+        say()
+        say_notes(notes)
     if found.thin_intents:
         say(f"\nThin intents, with one or two examples: {', '.join(found.thin_intents)}")
     if found.conflicts:

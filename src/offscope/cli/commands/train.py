@@ -24,6 +24,8 @@ def train(
     ] = DEFAULT_FALSE_REJECT_RATE,
     seed: options.Seed = 0,
     oos_label: options.OosLabel = None,
+    skip_intent: options.SkipIntent = None,
+    sub_intents: options.SubIntents = False,
     vectors: options.Vectors = None,
 ) -> None:
     """Train a model on in-scope examples.
@@ -45,6 +47,8 @@ def train(
             false_reject_rate=false_reject_rate,
             seed=seed,
             oos_label=oos_label,
+            skip_intents=skip_intent,
+            sub_intents=sub_intents,
             vectors=vectors,
             checkpoints=checkpoints,
         )

@@ -4,7 +4,14 @@ import re
 from pathlib import PurePath
 from typing import Any
 
-from offscope.data.exports.protocol import FALLBACK, Beside, Utterances
+from offscope.data.exports.protocol import (
+    FALLBACK,
+    Beside,
+    Utterance,
+    Utterances,
+    join_pieces,
+    split_pieces,
+)
 from offscope.errors import DataError
 
 _TEMPLATE_SLOT = re.compile(r"@(?:[\w.-]+:)?([\w.-]+)")  # @sys.geo-city:origin
@@ -20,8 +27,14 @@ def read(document: Any, path: PurePath, beside: Beside) -> Utterances:
         intent, phrases = document, document["userSays"]
     else:
         return
+    name = FALLBACK if intent.get("fallbackIntent") else intent["name"]
+    follows = bool(intent.get("contexts"))  # it is matched only while those are active
     for number, phrase in enumerate(phrases, 1):
-        text = "".join(piece.get("text", "") for piece in phrase["data"])
+        text, values = join_pieces(
+            (piece.get("text", ""), piece.get("meta") not in (None, "", "@sys.ignore"))
+            for piece in phrase["data"]
+        )
         if phrase.get("isTemplate"):
-            text = _TEMPLATE_SLOT.sub(r"\1", text)
-        yield number, text, FALLBACK if intent.get("fallbackIntent") else intent["name"]
+            _, values = join_pieces(split_pieces(_TEMPLATE_SLOT.split(text)))
+            text = _TEMPLATE_SLOT.sub(r"{\1}", text)
+        yield Utterance(number, text, name, follows or values)

@@ -30,7 +30,11 @@ FORMATS = {
 
 def read_table(file: File) -> Iterator[Batch]:
     """Stream the rows of `file`. Every batch has a text column."""
-    return require_text(reader(file).read(file), file)
+    partitions = file.partitions
+    for batch in require_text(reader(file).read(file), file):
+        for name, value in partitions.items():
+            batch.columns.setdefault(name, [value] * len(batch.numbers))
+        yield batch
 
 
 def reader(file: File) -> ModuleType:

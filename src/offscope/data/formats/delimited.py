@@ -82,12 +82,23 @@ def _dialect(file: File) -> dict[str, Any]:
     split = [cells for cells in sample(delimiter=separator) if len(cells) > 1]
     spaced = all(cells[1].startswith(" ") for cells in split) and bool(split)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced}
-    if separator == "\t":
-        try:
-            sample(strict=True, **dialect)
-        except csv.Error:  # unlike spreadsheets, most programs write TSV with no quoting
-            dialect["quoting"] = csv.QUOTE_NONE
+    if separator == "\t" and not _is_quoted(file, dialect):
+        dialect["quoting"] = csv.QUOTE_NONE
     return dialect
+
+
+def _is_quoted(file: File, dialect: dict[str, Any]) -> bool:
+    """Unlike spreadsheets, most programs write TSV with no quoting. Any row may show it.
+
+    Quotes that do not match show it, and so do quotes that would make one cell of several rows.
+    """
+    if not any('"' in line for line in file.lines()):
+        return True
+    try:
+        cells = chain.from_iterable(csv.reader(file.lines(newline=""), strict=True, **dialect))
+        return not any("\t" in cell and "\n" in cell for cell in cells)
+    except csv.Error:
+        return False
 
 
 def encode(columns: Columns, schema: "pa.Schema") -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from offscope.data.duplicates import join_keys
 from offscope.data.source import File
 from offscope.data.table import ABSENT, Batch, Columns, Row, record_batches
 from offscope.errors import DataError
@@ -20,7 +21,7 @@ def read(file: File) -> Iterator[Batch]:
 
 
 def _rows(file: File) -> Iterator[Row]:
-    decode = json.JSONDecoder().raw_decode  # twice as fast as json.loads on short lines
+    decode = json.JSONDecoder(object_pairs_hook=join_keys).raw_decode  # quicker than json.loads
     for number, line in enumerate(file.lines(), 1):
         if not (line := line.strip()):
             continue

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from offscope.data.grid import SAMPLE_ROWS, find_header, grid_batches
 from offscope.data.source import File, open_archive
@@ -19,7 +20,13 @@ def read(file: File) -> Iterator[Batch]:
     with open_archive(file) as archive:
         try:
             with closing(load_workbook(archive.fp, read_only=True, data_only=True)) as book:
-                yield from grid_batches(_rows(_choose_sheet(book, file)), file)
+                sheet = _choose_sheet(book, file)
+                filled = [other for other in book.worksheets if any(_rows(other))]
+                for batch in grid_batches(_rows(sheet), file):
+                    if len(filled) > 1:
+                        number = book.worksheets.index(sheet) + 1
+                        batch.assumed = [*batch.assumed, f"was read from sheet {number} alone."]
+                    yield batch
         except DataError:
             raise
         except Exception as error:  # openpyxl lets every kind through from a damaged file
@@ -43,8 +50,16 @@ def _choose_sheet(book: Any, file: File) -> Any:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state them wrongly
     for number, values in enumerate(islice(sheet.iter_rows(values_only=True), _MAX_ROWS), 1):
-        cells = ["" if value is None else str(value) for value in values]
+        cells = ["" if value is None else _unescaped(str(value)) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             yield number, sum(map(len, cells)), cells
+
+
+def _unescaped(cell: str) -> str:
+    """Excel writes a carriage return as _x000D_, and may write an emoji as two such halves."""
+    if "_x" not in cell:
+        return cell
+    text = unescape(cell).replace("\r\n", "\n")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

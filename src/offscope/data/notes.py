@@ -1,0 +1,47 @@
+"""What reading tells the owner: the rows that it left out, and the layouts that it assumed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import islice
+
+_NAMED = 5
+
+
+class Notes:
+    """Counts rows by reason. Its size does not grow with their number."""
+
+    def __init__(self) -> None:
+        self._sentences: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, sentence: str) -> None:
+        self._sentences[sentence] = None
+
+    def leave_out(self, reason: str, place: str = "") -> None:
+        """`reason` goes on from "Left out 3 rows", as "with no text" does."""
+        self._counts[reason] += 1
+        if place and len(self._places[reason]) < _NAMED:
+            self._places[reason].append(place)
+
+    def left_out(self) -> list[str]:
+        return [
+            f"Left out {counted(count, 'row')} {reason}"
+            + (f": {some(self._places[reason], count)}." if self._places[reason] else ".")
+            for reason, count in self._counts.items()
+        ]
+
+    def tell(self, listener: list[str] | None) -> None:
+        if listener is not None:
+            listener += [*self._sentences, *self.left_out()]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Collection[str], total: int = 0) -> str:
+    """The first few of `names`, which may be the first of `total`, and how many more there are."""
+    more = (total or len(names)) - _NAMED
+    shown = (f"{name:.100}" for name in islice(names, _NAMED))
+    return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
