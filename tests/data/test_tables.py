@@ -168,6 +168,7 @@ def test_partition_folders_give_the_labels(tmp_path, pairs, form):
     assert pairs(*sorted(tmp_path.glob("intent/*/*"))) == expected
     (tmp_path / "intent/intent=pay").rename(tmp_path / "intent/intent=test_drive")
     assert pairs(tmp_path / "intent")[2] == ("pay it", "test_drive")
+    (tmp_path / "bucket/bucket=oos").rename(tmp_path / "bucket/bucket=joke")
     with pytest.raises(DataError, match="If the folders bucket=… hold the labels"):
         read_examples(tmp_path / "bucket")
 
@@ -252,7 +253,10 @@ REFUSED = {
     "no text.csv": ("id,intent\n1,card\n", "no text column"),
     "unknown header.csv": ("Customer said,Bucket\n" + BODY, "no text column"),
     "long unknown header.csv": ("All that customers wrote,Bucket\n" + BODY, "may be a header"),
-    "ids.csv": ("t1,pay it for me\nt2,my card\nt3,the fees\nt3,a loan\nt4,a cheque\n", "such as ids"),
+    "ids.csv": (
+        "t1,pay it for me\nt2,my card\nt3,the fees\nt3,a loan\nt4,a cheque\n",
+        "such as ids",
+    ),
     "dates.csv": ("2024-05-01,pay the bill\n2024-05-01,where is my card\n", "such as ids"),
     "pairs.txt": (BODY, "may be messages or messages with their labels"),
     "intent first.txt": ("card: it is late\ncard: lost\nfees: why\n", "with their labels"),

@@ -11,7 +11,15 @@ from offscope.data.cells import cell_history
 from offscope.data.columns import find_columns
 from offscope.data.examples import NO_LABEL, Example
 from offscope.data.formats import FORMATS
-from offscope.data.table import Batch, as_record, no_text_column, numbered, record_batches, require_text, unwrap
+from offscope.data.table import (
+    Batch,
+    as_record,
+    no_text_column,
+    numbered,
+    record_batches,
+    require_text,
+    unwrap,
+)
 from offscope.errors import DataError
 
 IN_MEMORY = "the data in memory"

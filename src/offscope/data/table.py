@@ -161,7 +161,9 @@ def unwrap(document: Mapping[Any, Any], source: object) -> Iterable[Any]:
     ]
     # No intent is a list of numbers, such as ids.
     numeric = any(cells and all(type(c) in (int, float) for c in cells) for cells in lists.values())
-    is_table = "text" in names and (bool({"intent", "history"} & {*names}) or numeric or len(document) == 1)
+    is_table = "text" in names and (
+        bool({"intent", "history"} & {*names}) or numeric or len(document) == 1
+    )
     if is_table and names["text"] not in nested and len(lists) == len(document):
         if len(set(map(len, lists.values()))) > 1:
             raise DataError(f"The columns of {source} differ in length.")
