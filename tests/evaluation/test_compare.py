@@ -1,9 +1,11 @@
 import json
+from itertools import count
 
 import pytest
 
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
+from offscope.evaluation.compare import run_trial
 
 
 @pytest.fixture
@@ -35,3 +37,16 @@ def test_a_method_without_its_extra_is_named_as_skipped(compare, monkeypatch):
 
 def test_an_unknown_method_is_refused(compare):
     assert "no method 'svm'" in compare("--method", "topics", "--method", "svm").stderr
+
+
+@pytest.mark.parametrize("slow", [range(8), range(20, 1000)])
+def test_a_slow_moment_does_not_change_the_speeds(topics, examples, monkeypatch, slow):
+    def clock():
+        """A second passes between readings, and five while the machine is busy."""
+        now = 0
+        for reading in count():
+            yield (now := now + (5 if reading in slow else 1))
+
+    monkeypatch.setattr("offscope.evaluation.compare.perf_counter", clock().__next__)
+    trial = run_trial(topics, examples[:3], 0)
+    assert (trial.throughput, trial.latency_ms) == (3, 1000)

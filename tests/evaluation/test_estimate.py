@@ -37,7 +37,7 @@ def test_nothing_is_judged_by_a_model_that_saw_it_or_its_hidden_intent(examples,
     assert len(set(judged)) == len(judged) > len(few)
     assert set(negatives) <= set(judged)
     assert all(v.in_scope == (v.score >= found.threshold) for _, v in found.outcomes)
-    mistakes = worst_mistakes(found, detector, in_scope=False)
+    mistakes = worst_mistakes(found, detector)["let_in"].worst
     assert mistakes
     for (example, _), nearest in mistakes:
         assert intent_of[example.text] not in {near.intent for near in nearest} - {None}

@@ -4,9 +4,10 @@ import pytest
 
 from offscope import Detector
 from offscope.data.examples import Example, Turn
+from offscope.data.read import read_examples
 from offscope.errors import DataError
 from offscope.evaluation import Evaluation, Outcome, evaluate
-from offscope.evaluation.thresholds import threshold_costs
+from offscope.evaluation.thresholds import rate_costs
 from offscope.verdict import Verdict
 
 BALANCE = "how much money is in my checking account now"
@@ -48,10 +49,14 @@ def test_figures_of_a_worked_example(worked_example):
     ]
 
 
-def test_the_cost_of_the_threshold_in_use_is_the_one_measured(worked_example):
-    costs = threshold_costs(worked_example)
-    assert [cost[:3] for cost in costs if cost.current] == [(0.5, 1 / 4, 1 / 2)]
-    assert costs[-1][:3] == (0.7, 1 / 4, 1)
+def test_each_rate_costs_what_calibrate_and_evaluate_then_give(topics, bank):
+    rows, detector = read_examples(bank / "test.csv"), topics.calibrate(false_reject_rate=0.07)
+    costs = rate_costs(evaluate(detector, rows), detector)
+    assert 0.07 in [cost.rate for cost in costs]
+    assert costs[0].caught < costs[-1].caught
+    for rate, *shares in costs:
+        metrics = evaluate(detector.calibrate(false_reject_rate=rate), rows).metrics
+        assert shares == [metrics["false_reject_rate"], metrics["oos_recall"]]
 
 
 def test_rows_are_judged_with_their_history(detector):

@@ -20,7 +20,8 @@ def test_the_evaluation_page_holds_the_figures_and_needs_no_other_file(
     found, page = json.loads(done.stdout), path.read_text()
     for name in ("auroc", "oos_recall", "false_reject_rate", "eer"):
         assert f"{found[name]:.1%}" in page
-    assert f"{found['threshold']:.3f} (in use)" in page
+    assert "0.05 (in use)" in page
+    assert "rate set to 5%" in page
     assert all(row["intent"] in page for row in found["intents"])
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data", "data"]
 
@@ -32,6 +33,19 @@ def test_a_mistake_is_shown_as_text_with_its_nearest_example(detector, tmp_path)
     assert f"soil {escape(MARKUP)}" in page
     assert "<script" not in page
     assert detector.explain("block my card now").nearest[0].text in page.replace("&#39;", "'")
+
+
+def test_wrong_intents_untested_intents_and_mistakes_not_shown_are_told(detector, tmp_path):
+    ferns = [Example(f"{number} ferns need better soil", "fees") for number in range(13)]
+    rows = [*ferns, Example("my card was stolen", "fees"), Example("what is my balance", None)]
+    write_evaluation_report(evaluate(detector, rows), detector, tmp_path / "report.html")
+    text = " ".join(re.sub("<[^>]*>", " ", (tmp_path / "report.html").read_text()).split())
+    assert "3 more of these 13 not shown" in text
+    assert "my card was stolen labelled fees taken for lost_or_stolen_card" in text
+    assert "14 of the model&#39;s 15 intents" in text
+    untested = text.partition("Intents that were not tested")[2].partition("All figures")[0]
+    assert [intent for intent in detector.intents if f" {intent} " not in untested] == ["fees"]
+    assert "check_balance 1" in untested
 
 
 @pytest.mark.parametrize("intent", ["check_balance", None])

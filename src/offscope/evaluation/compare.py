@@ -19,7 +19,9 @@ from offscope.evaluation.results import Evaluation, check_rows, judge, summarize
 from offscope.methods import METHODS
 from offscope.support.progress import track
 
-_TIMED_ALONE = 200
+_TIMINGS = 5  # other programs can only slow a timing, so the best of a few is the steadiest
+_TIMED_TOGETHER = 2000
+_TIMED_ALONE = 100
 _SHOWN = ("auroc", "fpr95", "accuracy", "false_reject_rate", "oos_recall", "mcc")
 
 
@@ -28,8 +30,8 @@ class Trial:
     """One method, trained, saved, loaded again and tested.
 
     Attributes:
-        throughput: Messages a second, in batches.
-        latency_ms: The median time for one message alone.
+        throughput: Messages a second, in batches, in the best of several timings.
+        latency_ms: The median time for one message alone, likewise.
     """
 
     method: str
@@ -122,14 +124,24 @@ def run_trial(trained: Detector, test: Sequence[Example], train_seconds: float) 
         trained.save(folder)
         size = sum(file.stat().st_size for file in folder.iterdir())
         # Each timing gets a fresh detector, so that none finds the messages in a cache.
-        latency = _median_latency(Detector.load(folder), test)
+        timings = [
+            (_throughput(Detector.load(folder), test), _median_latency(Detector.load(folder), test))
+            for _ in range(_TIMINGS)
+        ]
         detector = Detector.load(folder)
+    rates, latencies = zip(*timings, strict=True)
+    evaluation = summarize(detector, judge(detector, test))
+    method = trained.settings.method
+    return Trial(method, evaluation, size, train_seconds, max(rates), min(latencies))
+
+
+def _throughput(detector: Detector, test: Sequence[Example]) -> float:
+    timed = test[:: len(test) // _TIMED_TOGETHER + 1]
+    texts, histories = [row.text for row in timed], [row.history for row in timed]
     detector.check("warm up")
     started = perf_counter()
-    outcomes = judge(detector, test)
-    throughput = len(test) / (perf_counter() - started)
-    evaluation = summarize(detector, outcomes)
-    return Trial(trained.settings.method, evaluation, size, train_seconds, throughput, latency)
+    detector.check_many(texts, histories)
+    return len(timed) / (perf_counter() - started)
 
 
 def _median_latency(detector: Detector, test: Sequence[Example]) -> float:

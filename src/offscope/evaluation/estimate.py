@@ -43,8 +43,8 @@ def estimate(detector: "Detector") -> Evaluation:
     for kept, held in track(_splits(data, negatives, rounds, seed), "Retraining", rounds):
         stand_in = _trained_on(kept, detector)
         found = Evaluation(judge(stand_in, held), stand_in.threshold)
-        for in_scope in (True, False):
-            for outcome, examples in worst_mistakes(found, stand_in, in_scope):
+        for mistakes in worst_mistakes(found, stand_in).values():
+            for outcome, examples in mistakes.worst:
                 nearest[outcome.example] = examples
         for example, verdict in found.outcomes:
             score = _rescale(verdict.score, stand_in.threshold, detector.threshold)

@@ -1,6 +1,5 @@
 """The verdicts that were most firmly wrong, with the training examples behind them."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.data.text import MAX_MESSAGE_LENGTH
@@ -19,22 +18,30 @@ class Mistake(NamedTuple):
     nearest: list[Neighbour]
 
 
-def worst_mistakes(evaluation: Evaluation, detector: "Detector", in_scope: bool) -> list[Mistake]:
-    """The in-scope messages rejected, or the out-of-scope ones accepted, worst first."""
-    mistakes = []
-    for outcome in _worst(evaluation.outcomes, in_scope):
-        example = outcome.example
-        nearest = evaluation.nearest.get(example)
-        if nearest is None:
-            nearest = detector.explain(example.text[:MAX_MESSAGE_LENGTH]).nearest
-        mistakes.append(Mistake(outcome, nearest[:_NEIGHBOURS]))
-    return mistakes
+class Mistakes(NamedTuple):
+    """The worst mistakes of one kind, and how many there are in all."""
+
+    worst: list[Mistake]
+    total: int
 
 
-def _worst(outcomes: Iterable[Outcome], in_scope: bool) -> list[Outcome]:
-    wrong = {
-        outcome.example: outcome
-        for outcome in outcomes
-        if (outcome.example.intent is not None) == in_scope != outcome.verdict.in_scope
+def worst_mistakes(evaluation: Evaluation, detector: "Detector") -> dict[str, Mistakes]:
+    """By kind: `turned_away`, `let_in`, and `misrouted` (accepted under the wrong intent)."""
+    rising = sorted(evaluation.outcomes, key=lambda outcome: outcome.verdict.score)
+    accepted = [outcome for outcome in reversed(rising) if outcome.verdict.in_scope]
+    kinds = {
+        "turned_away": [o for o in rising if o.example.intent and not o.verdict.in_scope],
+        "let_in": [o for o in accepted if not o.example.intent],
+        "misrouted": [o for o in accepted if o.example.intent and not o.right_intent],
     }
-    return sorted(wrong.values(), key=lambda o: o.verdict.score, reverse=not in_scope)[:_MISTAKES]
+
+    def explained(outcome: Outcome) -> Mistake:
+        nearest = evaluation.nearest.get(outcome.example)
+        if nearest is None:
+            nearest = detector.explain(outcome.example.text[:MAX_MESSAGE_LENGTH]).nearest
+        return Mistake(outcome, nearest[:_NEIGHBOURS])
+
+    return {
+        kind: Mistakes([*map(explained, wrong[:_MISTAKES])], len(wrong))
+        for kind, wrong in kinds.items()
+    }

@@ -104,15 +104,17 @@ class Evaluation:
         return figures
 
     @cached_property
+    def let_in(self) -> Counter[str]:
+        """How many out-of-scope messages each intent accepted."""
+        return Counter(v.intent for e, v in self.outcomes if e.intent is None and v.in_scope)
+
+    @cached_property
     def intents(self) -> list[IntentFigures]:
         """The intents that have messages here, the one with most mistakes for its size first."""
         by_intent: dict[str, list[Outcome]] = {}
-        let_in: Counter[str] = Counter()
         for outcome in self.outcomes:
             if outcome.example.intent is not None:
                 by_intent.setdefault(outcome.example.intent, []).append(outcome)
-            elif outcome.verdict.in_scope:
-                let_in[outcome.verdict.intent] += 1
         rows = []
         for intent, outcomes in by_intent.items():
             accepted = [outcome for outcome in outcomes if outcome.verdict.in_scope]
@@ -120,7 +122,7 @@ class Evaluation:
             rival = others.most_common(1)[0][0] if others else None
             size, rejected = len(outcomes), len(outcomes) - len(accepted)
             rows.append(
-                IntentFigures(intent, size, rejected, others.total(), rival, let_in[intent])
+                IntentFigures(intent, size, rejected, others.total(), rival, self.let_in[intent])
             )
         return sorted(rows, key=lambda r: (-(r.rejected + r.misrouted) / r.messages, r.intent))
 
@@ -228,11 +230,16 @@ def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
         ]
         notes.append("The model was trained without intents, so only scope is judged.")
     elif unknown := sorted(filter(None, labels.keys() - {UNLABELLED, *detector.intents})):
-        named = ", ".join(unknown[:5]) + (f" and {len(unknown) - 5} more" if unknown[5:] else "")
         notes.append(
             f"The model does not know the intent of {sum(labels[name] for name in unknown):,} "
-            f"test rows ({named}). They count as in scope, with the wrong intent. "
+            f"test rows ({_some_of(unknown)}). They count as in scope, with the wrong intent. "
             "If a label means out of scope, name it with --oos-label."
+        )
+    untested = [intent for intent in detector.intents if intent not in labels]
+    if 0 < len(untested) < len(detector.intents):
+        notes.append(
+            f"No test row is labelled with {len(untested):,} of the model's "
+            f"{len(detector.intents):,} intents ({_some_of(untested)})."
         )
     if None not in labels:
         notes.append("No test row is out of scope. Label some `oos` to measure what is caught.")
@@ -246,3 +253,7 @@ def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
             "examples, which flatters the figures."
         )
     return Evaluation(outcomes, detector.threshold, notes)
+
+
+def _some_of(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")

@@ -1,30 +1,31 @@
-"""What other thresholds would do to the same messages."""
+"""What other false-reject rates would do to the same messages."""
 
-from typing import NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.evaluation.results import Evaluation
+
+if TYPE_CHECKING:
+    from offscope.detector import Detector
 
 _RATES = (0.01, 0.02, 0.05, 0.10, 0.15, 0.20, 0.30)
 
 
 class Cost(NamedTuple):
-    """The shares of in-scope messages turned away and of out-of-scope ones caught."""
+    """The shares turned away and caught once `calibrate` has set this rate."""
 
-    threshold: float
+    rate: float
     turned_away: float
     caught: float
-    current: bool
 
 
-def threshold_costs(evaluation: Evaluation) -> list[Cost]:
-    """The threshold in use among stricter and laxer ones. Empty without both kinds of message."""
+def rate_costs(evaluation: Evaluation, detector: "Detector") -> list[Cost]:
+    """The rate in use among stricter and laxer ones.
+
+    Empty without both kinds of message, and for dialogues, which have a threshold of their own.
+    """
     inside, outside = (evaluation.scores[k] for k in (evaluation.in_scope, ~evaluation.in_scope))
-    if not len(inside) or not len(outside):
+    if evaluation.turns or not len(inside) or not len(outside):
         return []
-    others = np.sort(inside)[(np.array(_RATES) * len(inside)).astype(int)]
-    return [
-        Cost(at, (inside < at).mean(), (outside < at).mean(), at == evaluation.threshold)
-        for at in sorted({*others.tolist(), evaluation.threshold})
-    ]
+    rates = sorted({*_RATES, detector.false_reject_rate})
+    thresholds = {rate: detector.calibrate(false_reject_rate=rate).threshold for rate in rates}
+    return [Cost(r, (inside < at).mean(), (outside < at).mean()) for r, at in thresholds.items()]

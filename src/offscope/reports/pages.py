@@ -8,7 +8,7 @@ from offscope.errors import DataError
 from offscope.evaluation.figures import FIGURES, format_figure
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation
-from offscope.evaluation.thresholds import threshold_costs
+from offscope.evaluation.thresholds import rate_costs
 from offscope.support.files import PathLike, refuse_overwriting, replacing
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ def write_evaluation_report(evaluation: Evaluation, detector: "Detector", path: 
         detector=detector,
         score_chart=score_chart(evaluation),
         roc_chart=roc_chart({detector.settings.method: evaluation}) if ranked else None,
-        costs=threshold_costs(evaluation),
-        turned_away=worst_mistakes(evaluation, detector, in_scope=True),
-        let_in=worst_mistakes(evaluation, detector, in_scope=False),
+        costs=rate_costs(evaluation, detector),
+        mistakes=worst_mistakes(evaluation, detector),
+        untested=sorted({*detector.intents} - {row.intent for row in evaluation.intents}),
     )
 
 
@@ -71,6 +71,7 @@ def _write(template: str, path: PathLike, **values: Any) -> None:
         lstrip_blocks=True,
     )
     templates.filters.update(count="{:,}".format, percent="{:.1%}".format, score="{:.3f}".format)
+    templates.filters.update(rate=lambda rate: f"{100 * rate:g}%")
     page = templates.get_template(template).render(
         figures=FIGURES, format_figure=format_figure, **values
     )
