@@ -63,8 +63,7 @@ class Detector:
             sub_intents: Keep Rasa's faq/hours and faq/fees apart.
         """
         from offscope.data.logs import read_logs
-        from offscope.data.placeholders import without_placeholders
-        from offscope.data.read import read_examples
+        from offscope.data.read import read_for_training
         from offscope.training.pipeline import train_model
 
         settings = Settings(
@@ -75,16 +74,8 @@ class Detector:
             Path(vectors) if vectors else None,
             Path(checkpoints) if checkpoints else None,
         )
-        notes: list[str] = []
         log_notes: list[str] = []
-        examples = read_examples(
-            *data,
-            oos_label=oos_label,
-            skip_intents=skip_intents,
-            sub_intents=sub_intents,
-            notes=notes,
-        )
-        examples = without_placeholders(examples, notes)
+        examples, notes = read_for_training(data, oos_label, skip_intents, sub_intents)
         model = train_model(examples, read_logs(logs, seed, log_notes), settings)
         return cls(replace(model, notes=notes + model.notes, log_notes=log_notes + model.log_notes))
 

@@ -109,6 +109,7 @@ def test_a_pandas_frame_gives_the_same_examples(pairs):
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame([*RECORDS, {"text": None, "intent": None}]).convert_dtypes()
     assert pairs(frame) == ROWS
+    assert pairs(frame.set_index("intent")) == ROWS
     assert pairs(frame["text"]) == [(text, UNLABELLED) for text, _ in ROWS]
 
 
@@ -186,12 +187,14 @@ ALOUD = {
         "and 2 more.",
     ),
     "title.csv": ("Ours\n\ntext\npay\n", ["pay"], "1 row above the header: title.csv:1."),
+    "comments.csv": ("sep=,\n# From: us\ntext\npay\n", ["pay"], "2 rows above the header"),
     "word.csv": ("pay\nfees\n\nmessage\nloan\n", ["pay", "fees", "message", "loan"], "no known"),
     "again.csv": ("text\npay\ntext\nfees\n", ["pay", "fees"], "header again: again.csv:3."),
     "header.txt": ("Utterance\npay\n", ["Utterance", "pay"], "read as a message, not a header"),
     "wide.csv": ("tag,example,example\na,pay,send\n", ["pay"], "only 'example' was read as text"),
     "numbers.csv": ("text,y\npay,0\nfees,1\n", ["pay", "fees"], "Columns not read: y."),
     "ids.json": ({"id": [1, 2], "text": ["pay", "fees"]}, ["pay", "fees"], "not read: id."),
+    "case.csv": ("text,intent\npay,bill\nfees,Bill.\n", ["pay", "fees"], "'Bill.' and 'bill'"),
     "keys.json": ({"rows": [["pay", "a"]], "oos": ["joke"]}, ["pay"], "key 'rows', not oos."),
     "twice.json": ('{"a": ["pay"], "b": [], "a": ["fees"]}', ["pay", "fees"], None),
 }

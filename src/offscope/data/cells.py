@@ -1,6 +1,7 @@
 """What the cells of a table mean."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -26,11 +27,15 @@ def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def is_missing(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))  # as pandas marks it
+
+
 def cell_text(cell: object) -> str:
     """A text or number as trimmed text; a missing value as the empty string."""
     if isinstance(cell, str):
         return cell.strip()
-    if cell is None or cell != cell:  # pandas marks a missing value with NaN
+    if is_missing(cell):
         return ""
     if isinstance(cell, int | float):
         return str(cell).removesuffix(".0")

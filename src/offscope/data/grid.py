@@ -20,6 +20,8 @@ def find_header(sample: Sequence[Cells]) -> tuple[int, dict[str, str]]:
     widest = above = previous = 0
     for index, cells in enumerate(sample[:_TITLE_ROWS]):
         known, filled = find_columns(cells), len(_filled(cells))
+        if not known and filled and cells[0].startswith(("#", "sep=")):  # a comment; Excel's hint
+            continue
         # Among data rows, a lone "question" or "message" is an example, not a header.
         under_title = above == 1 and not previous
         if "text" in known and (len(known) > 1 or filled > widest or under_title):

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from offscope.data import layout
-from offscope.data.cells import cell_history, cell_text, cell_turn, encodable
+from offscope.data.cells import cell_history, cell_text, cell_turn, encodable, is_missing
 from offscope.data.columns import ALIASES, find_columns, is_bot
 from offscope.data.examples import NO_LABEL, UNLABELLED, Example
 from offscope.data.notes import Notes, some
@@ -50,7 +50,7 @@ def table_examples(table: Iterable[Batch], path: PurePath, notes: Notes) -> list
                 found = list(row_examples(row, place))
             except DataError as error:
                 raise DataError(f"{path}:{number}: {error}") from error
-            if not found and any(cell not in (None, "", NO_LABEL) for cell in values[1:]):
+            if not found and not all(map(_is_blank, values[1:])):
                 notes.leave_out("with no text", place)
             examples += found
     if not examples:
@@ -81,6 +81,10 @@ def row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
                 labelled,
                 row.get("answers", False),
             )
+
+
+def _is_blank(cell: object) -> bool:
+    return cell is NO_LABEL or is_missing(cell) or (isinstance(cell, str) and not cell)
 
 
 def _check_unlabelled(others: dict[str, list[Any]], path: PurePath, notes: Notes) -> None:

@@ -50,7 +50,10 @@ def object_records(source: Any) -> Iterable[Any]:
         return source.to_pylist()
     if hasattr(source, "to_dicts"):
         return source.to_dicts()
-    if hasattr(source, "notna"):  # pandas has several missing values, and lists as NumPy arrays
+    if hasattr(source, "iloc"):  # pandas has several missing values, and lists as NumPy arrays
+        if "intent" in find_columns([str(source.index.name)]):
+            source = source.to_frame("text") if source.ndim == 1 else source
+            source = source.assign(**{source.index.name: source.index})
         plain = source.astype(object).where(source.notna(), None).map(_plain)
         return plain.to_dict("records") if plain.ndim == 2 else plain.tolist()
     if isinstance(source, IOBase) and FORMATS.get(_suffix(source), "lines") != "lines":

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -20,6 +21,8 @@ from offscope.data.objects import (
     object_batches,
     object_records,
 )
+from offscope.data.placeholders import without_placeholders
+from offscope.data.text import normalize
 from offscope.errors import DataError
 
 
@@ -51,6 +54,16 @@ def read_examples(
     return examples
 
 
+def read_for_training(
+    sources: Sequence[Any], oos_label: Labels, skip_intents: Labels, sub_intents: bool
+) -> tuple[list[Example], list[str]]:
+    """The examples to learn from, and the notes on reading them."""
+    notes: list[str] = []
+    [examples] = read_sets([sources], oos_label, skip_intents, sub_intents, notes)
+    require_in_scope(examples, sources)
+    return without_placeholders(examples, notes), notes
+
+
 def read_sets(
     sets: Sequence[Sequence[Any]],
     oos_label: Labels = None,
@@ -78,6 +91,7 @@ def read_sets(
             else:
                 yield replace(example, intent=None) if example.intent in negative else example
 
+    _note_lookalikes(labels - skipped - negative, said)
     found = [list(relabelled(examples)) for examples in typed]
     for sources, examples in zip(sets, found, strict=True):
         if not examples:
@@ -91,6 +105,14 @@ def require_in_scope(examples: Sequence[Example], sources: Sequence[Any]) -> Non
         raise DataError(
             f"There are only out-of-scope examples in {_named(sources)}. Add in-scope ones as well."
         )
+
+
+def _note_lookalikes(intents: set[str], notes: Notes) -> None:
+    spellings = defaultdict(list)
+    for intent in sorted(intents):
+        spellings[normalize(intent)].append(repr(intent))
+    if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        notes.add(f"These labels look alike, but are separate intents: {some(alike)}.")
 
 
 def _among(labels: set[str], given: Labels, option: str) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from offscope.data.cells import encodable
+from offscope.data.cells import encodable, is_missing
 from offscope.data.columns import find_columns, rival_columns
 from offscope.data.notes import Notes, some
 from offscope.errors import DataError
@@ -140,7 +140,7 @@ def as_record(value: Any) -> Any:
         return {"text": value}
     if len(value) == 1:
         return {"text": value[0]}
-    if len(value) == 2 and (isinstance(value[0], str | None) or value[0] != value[0]):  # or NaN
+    if len(value) == 2 and (isinstance(value[0], str) or is_missing(value[0])):
         return {"text": value[0], "intent": value[1]}
     return DataError(
         f"The row has {len(value)} cells with no names, and is not a text and then its intent. "

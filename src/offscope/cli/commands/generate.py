@@ -35,8 +35,7 @@ def generate(
     """
     from offscope.data.formats import writer
     from offscope.data.logs import read_logs
-    from offscope.data.placeholders import without_placeholders
-    from offscope.data.read import read_examples
+    from offscope.data.read import read_for_training
     from offscope.data.write import write_rows
     from offscope.methods.gan.generation import generate_messages
     from offscope.methods.protocol import Materials
@@ -44,17 +43,9 @@ def generate(
 
     writer(output, (".csv", ".jsonl", ".parquet"))  # as plain lines, they would read as in scope
     refuse_overwriting(output, [*data, logs, vectors])
-    notes: list[str] = []
     with show_progress(), checkpoints_for(output) as checkpoints:
         settings = Settings("gan", encoder, seed=seed, vectors=vectors, checkpoints=checkpoints)
-        examples = read_examples(
-            *data,
-            oos_label=oos_label,
-            skip_intents=skip_intent,
-            sub_intents=sub_intents,
-            notes=notes,
-        )
-        examples = without_placeholders(examples, notes)
+        examples, notes = read_for_training(data, oos_label, skip_intent, sub_intents)
         training_set = build_training_set(examples, read_logs(logs, seed, notes), seed)
         messages = generate_messages(Materials(training_set.clipped(), settings), count)
         rows = [{"text": text, "intent": "oos", "kl": round(kl, 4)} for text, kl in messages]

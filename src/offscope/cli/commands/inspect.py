@@ -23,15 +23,10 @@ def inspect(
     encoder: options.Encoder = None,
 ) -> None:
     """Show what was read from the files, and what is likely wrong with it."""
-    from offscope.data.placeholders import without_placeholders
-    from offscope.data.read import read_examples
+    from offscope.data.read import read_for_training
     from offscope.evaluation.inspection import count_examples, inspect_examples
 
-    notes: list[str] = []
-    examples = read_examples(
-        *data, oos_label=oos_label, skip_intents=skip_intent, sub_intents=sub_intents, notes=notes
-    )
-    examples = without_placeholders(examples, notes)
+    examples, notes = read_for_training(data, oos_label, skip_intent, sub_intents)
     with show_progress():
         found = count_examples(examples) if quick else inspect_examples(examples, encoder)
     if as_json:
