@@ -40,8 +40,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some(names: Collection[str], total: int = 0) -> str:
+def some(names: Collection[str], total: int = 0, most: int = _NAMED) -> str:
     """The first few of `names`, which may be the first of `total`, and how many more there are."""
-    more = (total or len(names)) - _NAMED
-    shown = (f"{name:.100}" for name in islice(names, _NAMED))
+    more = (total or len(names)) - most
+    shown = (f"{name:.100}" for name in islice(names, most))
     return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")

@@ -16,6 +16,7 @@ _ALWAYS = (rf"[$@]?\{{\{{? ?@?{_NAMES} ?\}}\}}?", rf"(?<![0-9A-Za-z])%{_NAME}%(?
 # throughout, so each counts only where one example in ten has it.
 _IF_HABIT = (rf"<<?{_NAMES}>>?", rf"\[\[?{_NAMES}\]\]?", rf"(?<!\w)@{_NAME}", rf"(?<!\w)\${_NAME}")
 _HABIT = 0.1
+_NAMED = 50  # enough for the slots of a bot, so that its owner can spot a wrong one
 
 
 def without_placeholders(
@@ -41,7 +42,9 @@ def without_placeholders(
     said, kept = Notes(), []
     names = sorted({name for found in templates.values() for name in found})
     count = counted(sum(text in templates for text in texts), "example")
-    said.add(f"Took placeholders out of {count}: {some(names)}. Real values teach more.")
+    said.add(
+        f"Took placeholders out of {count}: {some(names, most=_NAMED)}. Real values teach more."
+    )
     for example in examples:
         if example.intent is None or example.text not in templates:
             kept.append(example)
