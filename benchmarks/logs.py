@@ -9,8 +9,7 @@ import numpy as np
 from benchmarks.folders import print_table, read_rows
 from offscope import Detector
 from offscope.data.read import read_examples
-from offscope.data.text import normalize
-from offscope.discovery.grouping import group_rejected
+from offscope.discovery import discover
 from offscope.evaluation import evaluate
 
 SHOWN = ("auroc", "false_reject_rate", "mcc")
@@ -68,12 +67,10 @@ def first_group(data: Path, name: str) -> list:
     """The logs have no labels, so a classifier that was shown the hidden intent stands in."""
     folder = data / name
     detector = Detector.train(folder / "train.jsonl")
-    texts = sorted(set(map(normalize, (folder / "logs.txt").read_text("utf-8").splitlines())))
-    rejected = np.array([not verdict.in_scope for verdict in detector.check_many(texts)])
-    group = group_rejected(detector.model.reader.read(texts).vectors, rejected)[0]
+    group = discover(detector, folder / "logs.txt").groups[0].messages
     shown = read_examples(folder / "val.jsonl", folder / "test.jsonl")
     labeller = Detector.train([(example.text, example.intent or "hidden") for example in shown])
-    hidden = [v.intent == "hidden" for v in labeller.check_many(texts[row] for row in group)]
+    hidden = [v.intent == "hidden" for v in labeller.check_many(message.text for message in group)]
     return [name, len(group), f"{100 * np.mean(hidden):.1f}"]
 
 

@@ -5,7 +5,7 @@ from html import escape
 import pytest
 
 from offscope.data.examples import Example
-from offscope.discovery import Discovery, Group
+from offscope.discovery import Discovery, Group, Message
 from offscope.evaluation import evaluate
 from offscope.reports import write_discovery_report, write_evaluation_report
 
@@ -57,11 +57,17 @@ def test_one_kind_of_row_gives_a_page_without_a_roc_curve(detector, tmp_path, in
     assert "ROC" not in page
 
 
-def test_the_discovery_page_lists_groups_as_text(tmp_path):
-    group = Group(size=1200, phrases=["mortgage"], typical=[MARKUP], nearest_intent="fees")
-    write_discovery_report(Discovery(messages=5000, rejected=1500, groups=[group]), tmp_path / "d")
+def test_the_discovery_page_lists_every_message_as_text(tmp_path):
+    messages = [Message(MARKUP, 1193), *(Message(f"loan {n} " * 99, 1) for n in range(7))]
+    group = Group(1200, ["mortgage"], [MARKUP], "fees", messages)
+    others = {kind: [Message(f"one of {kind}", 1)] for kind in ("leftovers", "near_misses")}
+    found = Discovery(5000, 1500, [group], [{"text": MARKUP}], **others)
+    write_discovery_report(found, tmp_path / "d", "my list.csv")
     page = (tmp_path / "d").read_text()
-    assert all(part in page for part in ("mortgage", "1,200 messages", "30.0%", escape(MARKUP)))
+    assert all(part in page for part in ("mortgage", "1,200 messages", "× 1,193", "30.0%"))
+    assert all(escape(m.text) in page for m in messages + found.leftovers + found.near_misses)
+    assert "<script" not in page
+    assert "offscope train DATA &#39;my list.csv&#39; -o NEW" in page
 
 
 def test_empty_logs_give_a_page(tmp_path):

@@ -1,5 +1,6 @@
 """What users ask for that the bot lacks."""
 
 from offscope.discovery.search import LABEL_COLUMNS, Discovery, Group, discover
+from offscope.discovery.traffic import Message
 
-__all__ = ["LABEL_COLUMNS", "Discovery", "Group", "discover"]
+__all__ = ["LABEL_COLUMNS", "Discovery", "Group", "Message", "discover"]

@@ -1,6 +1,5 @@
 """The words that set a group of messages apart."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +7,8 @@ from offscope.data.text import join_words, split_words
 
 _LISTED = 5
 _LONGEST = 3
+_FEWEST_MESSAGES = 3  # two share a word by chance
+_FILLER_SHARE = 0.02  # of other messages; a word that common tells nothing of a subject
 
 
 def count_phrases(texts: Iterable[str]) -> Counter[tuple[str, ...]]:
@@ -25,13 +26,18 @@ def count_phrases(texts: Iterable[str]) -> Counter[tuple[str, ...]]:
 
 
 def key_phrases(group: Sequence[str], overall: Counter[tuple[str, ...]], total: int) -> list[str]:
-    """Phrases that are frequent in `group` and rare among the `total` messages of `overall`."""
+    """Phrases that are frequent in `group` and rare among the `total` messages of `overall`.
+
+    Each begins and ends with a word that stands in the group at least as often as outside it.
+    """
     counts = count_phrases(group)
 
-    lifts = {p: counts[p] / len(group) * total / overall[p] for p in counts if counts[p] > 1}
-    highest = max(lifts.values(), default=0)
-    telling = [phrase for phrase, lift in lifts.items() if lift >= highest / 3]
-    telling.sort(key=lambda p: -counts[p] * math.log(lifts[p]) ** 3 * len(p) ** 0.3)
+    def tells(word: str) -> bool:
+        elsewhere = overall[word,] - counts[word,]
+        return elsewhere <= _FILLER_SHARE * (total - len(group)) and elsewhere <= counts[word,]
+
+    telling = [p for p in counts if counts[p] >= _FEWEST_MESSAGES and tells(p[0]) and tells(p[-1])]
+    telling.sort(key=lambda phrase: -(counts[phrase] ** 2) / overall[phrase] * len(phrase) ** 0.3)
     chosen: list[tuple[str, ...]] = []
     for phrase in telling:
         if len(chosen) < _LISTED and not any(set(phrase) & set(other) for other in chosen):

@@ -1,21 +1,28 @@
 """From logs to candidate intents, and to the messages most worth labelling."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from offscope.data.logs import read_logs
-from offscope.data.text import normalize
+from offscope.data.examples import Turn
+from offscope.data.notes import Notes
+from offscope.data.text import clip, normalize
 from offscope.detector import Detector
 from offscope.discovery.grouping import group_rejected
 from offscope.discovery.phrases import count_phrases, key_phrases
-from offscope.errors import DataError
-from offscope.reading.small_talk import is_small_talk
-from offscope.support.threads import in_chunks
+from offscope.discovery.traffic import Message, count_messages
+from offscope.encoders.language import default_encoder
+from offscope.encoders.sentence import SentenceEncoder
+from offscope.errors import DataError, ModelError
+from offscope.support.arrays import Floats, Ints
+from offscope.support.threads import in_chunks, one_blas_thread
+from offscope.verdict import Verdict
 
-LABEL_COLUMNS = ("text", "intent", "suggested_intent", "score", "group")
+LABEL_COLUMNS = ("text", "intent", "suggested_intent", "score", "group", "count")
 
 _TYPICAL = 5
 _LABELS_A_GROUP = 15
@@ -25,65 +32,126 @@ _SAME_AGAIN = 0.9  # a message this like one already chosen would teach little
 
 @dataclass(frozen=True)
 class Group:
-    """A candidate intent. `size` counts distinct messages."""
+    """A candidate intent. `size` counts lines, and `messages` has the most typical first."""
 
     size: int
     phrases: list[str]
     typical: list[str]
     nearest_intent: str
+    messages: list[Message]
 
 
 @dataclass(frozen=True)
 class Discovery:
     """Attributes:
-    messages: Distinct messages judged, small talk aside.
+    messages, rejected: Counts of lines, small talk and `follow_ups` aside.
     to_label: Rows of `LABEL_COLUMNS`, with `intent` left for the owner to fill in.
+    near_misses, leftovers: The rejected messages that are in no group; see `Grouping`.
+    follow_ups: Rejected alone, but they mean nothing without their conversation.
     """
 
     messages: int
     rejected: int
     groups: list[Group]
     to_label: list[dict[str, Any]] = field(default_factory=list)
+    near_misses: list[Message] = field(default_factory=list)
+    leftovers: list[Message] = field(default_factory=list)
+    follow_ups: list[Message] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
+@one_blas_thread()
 def discover(detector: Detector, logs: Any) -> Discovery:
     """Group what `detector` rejects in `logs` (a path or an iterable), largest group first."""
-    typed = {normalize(message): message for message in read_logs(logs)}
-    texts = sorted(text for text in typed if text and not is_small_talk(text))
-    if not texts:
-        raise DataError("The logs hold no messages besides small talk.")
-    readings = in_chunks(detector.model.reader.read, texts, "Reading the logs")
+    notes = Notes()
+    found = count_messages(logs, notes)
+    if not found:
+        raise DataError(
+            " ".join(["The logs hold no messages besides small talk.", *notes.left_out()])
+        )
+    texts, messages = list(found), list(found.values())
+    counts = np.array([message.count for message in messages])
+    typed = [message.text for message in messages]
+    readings = in_chunks(detector.model.reader.read, typed, "Reading the logs")
     verdicts = [v for chunk in readings for v in detector.model.decider.verdicts(chunk)]
-    scores, intents = np.array([v.score for v in verdicts]), [v.intent for v in verdicts]
-    vectors = np.vstack([chunk.vectors for chunk in readings])
-    rejected = np.array([not verdict.in_scope for verdict in verdicts])
+    vectors = _subjects(detector, texts, np.vstack([chunk.vectors for chunk in readings]), notes)
 
-    members = group_rejected(vectors, rejected)
-    overall = count_phrases(texts)
+    follow_ups = _follow_ups(detector, typed, verdicts)
+    alone = np.setdiff1d(range(len(texts)), follow_ups)
+    grouping = group_rejected(vectors[alone], counts[alone], [verdicts[row] for row in alone])
+    members = [alone[rows] for rows in grouping.groups]
+    known = [normalize(example.text) for example in detector.examples]
+    overall = count_phrases(texts + known)
     groups = [
         Group(
-            len(rows),
-            key_phrases([texts[row] for row in rows], overall, len(texts)),
-            [typed[texts[row]] for row in rows[:_TYPICAL]],
-            Counter(intents[row] for row in rows).most_common(1)[0][0],
+            int(counts[rows].sum()),
+            key_phrases([texts[row] for row in rows], overall, len(texts + known)),
+            [typed[row] for row in rows[:_TYPICAL]],
+            Counter(verdicts[row].intent for row in rows).most_common(1)[0][0],
+            [messages[row] for row in rows],
         )
         for rows in members
     ]
 
-    # Half the list spans the largest groups; the rest is what the model is least sure of.
-    spread = [row for rows in members for row in rows[:: -(-len(rows) // _LABELS_A_GROUP)]]
-    doubtful = np.argsort(np.abs(scores - detector.threshold))[: max(1, len(texts) // 4)]
-    labelled = {normalize(example.text) for example in detector.examples}
+    doubts = np.abs([verdicts[row].score - detector.threshold for row in alone])
+    doubtful = alone[np.argsort(doubts)[: max(1, len(alone) // 4)]]
+    numbers = {row: number for number, rows in enumerate(members, 1) for row in rows}
+    cells = [
+        (typed[r], "", verdicts[r].intent, verdicts[r].score, numbers.get(r), messages[r].count)
+        for r in _worth_labelling(members, doubtful, vectors, texts, set(known))
+    ]
+
+    def commonest_first(rows: Iterable[int]) -> list[Message]:
+        return sorted((messages[row] for row in rows), key=lambda message: -message.count)
+
+    discovery = Discovery(
+        int(counts[alone].sum()),
+        sum(messages[row].count for row in alone if not verdicts[row].in_scope),
+        groups,
+        [dict(zip(LABEL_COLUMNS, row, strict=True)) for row in cells],
+        commonest_first(alone[grouping.near_misses]),
+        commonest_first(alone[grouping.leftovers]),
+        commonest_first(follow_ups),
+    )
+    notes.tell(discovery.notes)
+    return discovery
+
+
+def _subjects(detector: Detector, texts: list[str], own: Floats, notes: Notes) -> Floats:
+    """Vectors that tell subjects apart. Without an encoder, a method's know only its intents."""
+    if hasattr(detector.method, "encoder"):
+        return own
+    try:
+        encoder = SentenceEncoder.named(detector.settings.encoder or default_encoder(texts))
+    except ModelError as error:
+        notes.add(f"The groups are rough, for want of a sentence encoder. {error}")
+        return own
+    return encoder.encode_all([clip(text) for text in texts])
+
+
+def _follow_ups(detector: Detector, texts: list[str], verdicts: list[Verdict]) -> list[int]:
+    """The rejected rows that would lean on a request that came before them."""
+    request = [Turn("user", next(e.text for e in detector.examples if e.intent is not None))]
+
+    def leaning(chunk: Sequence[str]) -> list[bool]:
+        found = detector.model.reader.read(chunk, [request] * len(chunk)).follow_ups
+        return [row in found for row in range(len(chunk))]
+
+    # The small talk that is left asks for something, such as a person to talk to.
+    rows = [row for row, v in enumerate(verdicts) if not v.in_scope and not v.small_talk]
+    leans = in_chunks(leaning, [texts[row] for row in rows], "Finding follow-ups")
+    return list(compress(rows, chain(*leans)))
+
+
+def _worth_labelling(
+    groups: list[Ints], doubtful: Ints, vectors: Floats, texts: list[str], labelled: set[str]
+) -> list[int]:
+    """Half the list spans the largest groups; the rest is what the model is least sure of."""
+    spread = [row for rows in groups for row in rows[:: -(-len(rows) // _LABELS_A_GROUP)]]
     chosen: list[int] = []
     for row in [*spread[: _TO_LABEL // 2], *doubtful]:
         if len(chosen) == _TO_LABEL:
             break
         if texts[row] not in labelled and not (vectors[chosen] @ vectors[row] > _SAME_AGAIN).any():
             chosen.append(row)
-    numbers = {row: number for number, rows in enumerate(members, 1) for row in rows}
-    cells = [
-        (typed[texts[row]], "", intents[row], float(scores[row]), numbers.get(row))
-        for row in chosen
-    ]
-    to_label = [dict(zip(LABEL_COLUMNS, row, strict=True)) for row in cells]
-    return Discovery(len(texts), int(rejected.sum()), groups, to_label)
+    return chosen

@@ -1,5 +1,6 @@
 """Fill the templates. Jinja2 and Matplotlib load only when a page is written."""
 
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,8 +57,11 @@ def write_comparison_report(comparison: "Comparison", path: PathLike) -> None:
     )
 
 
-def write_discovery_report(discovery: "Discovery", path: PathLike) -> None:
-    _write("discovery.html", path, discovery=discovery)
+def write_discovery_report(
+    discovery: "Discovery", path: PathLike, to_label: PathLike | None = None
+) -> None:
+    """`to_label` is the file that holds `discovery.to_label`, if there is one."""
+    _write("discovery.html", path, discovery=discovery, to_label=to_label and str(to_label))
 
 
 def _write(template: str, path: PathLike, **values: Any) -> None:
@@ -71,7 +75,7 @@ def _write(template: str, path: PathLike, **values: Any) -> None:
         lstrip_blocks=True,
     )
     templates.filters.update(count="{:,}".format, percent="{:.1%}".format, score="{:.3f}".format)
-    templates.filters.update(rate=lambda rate: f"{100 * rate:g}%")
+    templates.filters.update(shell_word=shlex.quote, rate=lambda rate: f"{100 * rate:g}%")
     page = templates.get_template(template).render(
         figures=FIGURES, format_figure=format_figure, **values
     )

@@ -1,13 +1,17 @@
+import shlex
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from offscope.cli import options
-from offscope.cli.output import say, say_json
+from offscope.cli.output import say, say_json, say_notes
 from offscope.support.progress import show_progress
+
+if TYPE_CHECKING:
+    from offscope.discovery import Discovery
 
 _SHOWN = 15
 
@@ -43,20 +47,38 @@ def discover(
     written = next(path for path in numbered if not path.exists()) if output.exists() else output
     write_rows(written, found.to_label, columns=discovery.LABEL_COLUMNS)
     if report:
-        write_discovery_report(found, report)
+        write_discovery_report(found, report, written)
     if as_json:
         say_json({**asdict(found), "to_label": str(written)})
         return
-
-    say(f"{found.rejected:,} of {found.messages:,} distinct messages are out of scope.")
-    for number, group in enumerate(found.groups[:_SHOWN], 1):
-        say(f"\n{number}. {group.size:,} messages: {', '.join(group.phrases)}")
-        say(f"   Nearest intent: {group.nearest_intent}")
-        for message in group.typical:
-            say(f"   - {' '.join(message.split())[:200]}")
-    if len(found.groups) > _SHOWN:
-        say(f"\n{len(found.groups) - _SHOWN} smaller groups are in --json and --report.")
+    _show(found)
     say(
         f"\n{written} holds the {len(found.to_label)} messages most worth labelling. Fill in its "
-        "intent column (an intent, a new one, or oos), then add the file to `offscope train`."
+        "intent column (an intent, a new one, or oos), then run:\n"
+        f"  offscope train DATA {shlex.quote(str(written))} -o NEW"
     )
+
+
+def _show(found: "Discovery") -> None:
+    say(f"{found.rejected:,} of {found.messages:,} messages are out of scope.")
+    say_notes(found.notes)
+    for number, group in enumerate(found.groups[:_SHOWN], 1):
+        about = f" about {', '.join(group.phrases)}" if group.phrases else ""
+        say(f"\n{number}. {group.size:,} messages{about}")
+        say(f"   Nearest intent: {group.nearest_intent}")
+        for message in group.messages[: len(group.typical)]:
+            times = f"  ({message.count:,} times)" if message.count > 1 else ""
+            say(f"   - {' '.join(message.text.split())[:200]}{times}")
+    others = {
+        "Smaller groups": len(found.groups[_SHOWN:]),
+        "Near misses, close to accepted messages": sum(
+            message.count for message in found.near_misses
+        ),
+        "Leftovers, with no shared subject": sum(message.count for message in found.leftovers),
+        "Follow-ups, not counted": sum(message.count for message in found.follow_ups),
+    }
+    say()
+    for kind, size in others.items():
+        if size:
+            say(f"{kind}: {size:,}")
+    say("--report and --json list every rejected message.")
