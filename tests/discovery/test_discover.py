@@ -57,10 +57,10 @@ def test_a_model_without_an_encoder_borrows_one_or_says_so(bank, lines, monkeypa
         raise ModelError("No network.")
 
     topics = Detector.train(bank / "intents.csv", method="topics")
-    coins = {"cryptocurrency prices", "trade bitcoin", "ethereum staking"}  # no word is shared
-    few = [*lines[::4], *coins]
+    bread = {"sourdough recipes", "baking bread", "homemade baguettes"}  # no word is shared
+    few = [*lines[::4], *bread]
     groups = [{m.text for m in group.messages} for group in discover(topics, few).groups]
-    assert any(coins <= group for group in groups)
+    assert any(bread <= group for group in groups)
     monkeypatch.setattr(SentenceEncoder, "named", offline)
     assert "No network." in discover(topics, few).notes[0]
 
