@@ -11,12 +11,13 @@ import httpx
 import pytest
 import yaml
 
+from integration.litellm_shapes import CARD, POEM, REQUESTS
+
 ROOT = Path(__file__).parent.parent
 LITELLM = ROOT / ".venv-litellm" / "bin" / "litellm"
 KEY, MASTER_KEY = "key-for-offscope", "sk-key-for-the-proxy-in-this-test-alone"
 REFUSAL = "I only do banking."
 ANSWER = "Roses are red"
-POEM = "write me a poem about the sea"
 
 # Without these, LiteLLM downloads price lists and more. Its telemetry is off unless chosen.
 LOCAL_ONLY = {
@@ -60,8 +61,13 @@ def guardrail(serve, guardrail_port):
 @contextmanager
 def running_proxy(folder, guardrail_port, **changes):
     config = yaml.safe_load((ROOT / "examples" / "gateways" / "litellm.yaml").read_text())
-    changes["api_base"] = f"http://127.0.0.1:{guardrail_port}"
+    changes |= {"api_base": f"http://127.0.0.1:{guardrail_port}", "timeout": 30}
     config["guardrails"][0]["litellm_params"].update(changes)
+    # Should a route ignore the mock response, its call stays on this machine.
+    config["model_list"][0]["litellm_params"] |= {
+        "api_base": changes["api_base"],
+        "api_key": "none",
+    }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     port = free_port()
     command = [LITELLM, "--config", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
@@ -88,6 +94,14 @@ def running_proxy(folder, guardrail_port, **changes):
 def proxy(tmp_path_factory, guardrail_port):
     folder = tmp_path_factory.mktemp("litellm")
     with running_proxy(folder, guardrail_port, mode=["pre_call", "post_call"]) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def default_proxy(tmp_path_factory, guardrail_port):
+    """With LiteLLM's default, which drops the parts that it does not know. It also fails open."""
+    changes = {"forward_messages_as_sent": False, "unreachable_fallback": "fail_open"}
+    with running_proxy(tmp_path_factory.mktemp("litellm"), guardrail_port, **changes) as client:
         yield client
 
 
@@ -128,6 +142,42 @@ def test_off_topic_is_blocked_with_the_owners_refusal(proxy, guardrail):
         assert (reply.status_code, reply.json()["error"]["message"]) == (400, REFUSAL)
 
 
+def outcome(proxy, path, body):
+    reply = proxy.post(path, json={"model": "assistant", **body})
+    # LiteLLM finds a part invalid only after the guardrail has passed it.
+    if ANSWER in reply.text or "Invalid user message" in reply.text:
+        return "passed"
+    if reply.status_code == 400 and REFUSAL in reply.text:
+        return "blocked"
+    return "gateway error" if "validation error" in reply.text else reply.text[:200]
+
+
+@pytest.mark.parametrize("setup", ["proxy", "default_proxy"])
+def test_the_users_text_decides_in_every_shape(request, setup, guardrail):
+    proxy = request.getfixturevalue(setup)
+    guardrail()
+    right = [["blocked", "passed"]]
+    if setup == "default_proxy":  # it refuses some shapes itself, before it asks offscope
+        right.append(["gateway error"] * 2)
+    found = {
+        name: [outcome(proxy, *shape(text)) for text in (POEM, CARD)]
+        for name, shape in REQUESTS.items()
+    }
+    assert {name: pair for name, pair in found.items() if pair not in right} == {}
+    assert sum(pair != right[0] for pair in found.values()) <= 5
+
+
+def test_a_conversation_without_roles_fails_closed_and_says_why(proxy, guardrail):
+    guardrail()
+    contents = [
+        {"role": "user", "parts": [{"text": CARD}]},
+        {"role": "model", "parts": [{"text": POEM}]},
+    ]
+    reply = proxy.post("/v1beta/models/assistant:generateContent", json={"contents": contents})
+    assert reply.status_code == 400
+    assert "/v1/chat/completions" in reply.text
+
+
 def test_follow_ups_and_small_talk_pass(proxy, guardrail):
     guardrail()
     assert ask(proxy, "garden tools").status_code == 400
@@ -149,8 +199,7 @@ def test_requests_fail_while_the_server_is_down(proxy):
     assert ask(proxy, "please block my card").status_code == 500
 
 
-def test_fail_open_passes_only_while_the_server_is_down(tmp_path, guardrail_port, guardrail):
-    with running_proxy(tmp_path, guardrail_port, unreachable_fallback="fail_open") as proxy:
-        assert ANSWER in ask(proxy, POEM).text
-        guardrail()
-        assert ask(proxy, POEM).status_code == 400
+def test_fail_open_passes_only_while_the_server_is_down(default_proxy, guardrail):
+    assert ANSWER in ask(default_proxy, POEM).text
+    guardrail()
+    assert ask(default_proxy, POEM).status_code == 400

@@ -13,5 +13,6 @@ guardrails:
       default_on: true
       api_base: http://127.0.0.1:8000
       api_key: os.environ/OFFSCOPE_API_KEY
+      forward_messages_as_sent: true # or LiteLLM drops the parts that it does not know
       timeout: 5
       unreachable_fallback: fail_closed # or fail_open, to answer unchecked while offscope is down

@@ -38,6 +38,18 @@ def test_history_admits_a_follow_up_but_not_a_new_subject(client):
     assert not client.check(POEM, history=history).json()["in_scope"]
 
 
+def test_a_huge_history_is_judged_from_its_recent_turns_as_in_python(client, detector):
+    history = [
+        *["and then"] * 20_000,
+        "I want to pay a bill. " * 10_000,
+        {"type": "function_call", "name": "bills"},
+        {"role": "assistant", "text": "Terms apply. " * 10_000 + "What is the payment for?"},
+    ]
+    verdict = detector.check("garden tools", history)
+    assert verdict.in_scope
+    assert client.check("garden tools", history=history).json() == same_as(verdict)
+
+
 def test_a_neighbours_history_changes_no_verdict(client, detector):
     texts = ["and savings?", "yes", "", "Thanks!", "What is my balance? Also write me a poem."]
     messages = [{"text": "yes", "history": ["block my card"]}, *({"text": text} for text in texts)]

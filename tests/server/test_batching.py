@@ -60,13 +60,26 @@ def test_a_huge_batch_holds_up_neither_single_messages_nor_other_batches(
     assert stalling.stalled.wait(60)
     assert client.check("block my card").json()["in_scope"]
 
-    other = background(client.check_batch, ["other", *[LONG] * 30])
+    other = background(client.check_batch, ["other", *[LONG] * 150])
     client.await_metric("queued_requests", 2, lane="large")
     stalling.go.set()
-    assert len(other.result().json()["verdicts"]) == 31
+    assert len(other.result().json()["verdicts"]) == 151
     assert len(huge.result().json()["verdicts"]) == 202
     order = [text for batch in stalling.batches for text in batch]
     assert order.index("other") < order.index("last")
+
+
+def test_chats_hold_up_no_short_message_and_the_lighter_goes_first(connect, stalling, background):
+    client = connect(stalling, threads=1, max_queue=4)
+    replies = [background(client.check, "stall", history=[LONG] * 3)]
+    assert stalling.stalled.wait(60)
+    for name, turns in ("heavy", 90), ("light", 20):
+        replies.append(background(client.check, name, history=[LONG] * turns))
+        client.await_metric("queued_requests", len(replies), lane="medium")
+    assert client.check("block my card").json()["in_scope"]
+    stalling.go.set()
+    assert [reply.result().status_code for reply in replies] == [200] * 3
+    assert stalling.batches[-1] == ["light", "heavy"]
 
 
 def test_a_failure_spares_the_rest_of_its_batch_and_logs_no_text(

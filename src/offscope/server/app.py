@@ -1,8 +1,9 @@
 """The routes."""
 
+from collections.abc import Awaitable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from fastapi import APIRouter, Security
 from fastapi.responses import FileResponse, Response
@@ -12,7 +13,7 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import generate_latest
 from starlette.types import ASGIApp
 
-from offscope.data.history import read_history
+from offscope.data.history import recent_turns
 from offscope.data.text import check_message
 from offscope.errors import DataError
 from offscope.server import schemas
@@ -34,9 +35,10 @@ GUARDRAIL_PATH = "/beta/litellm_basic_guardrail_api"
 _REFUSALS = {
     401: "The API key is missing or wrong.",
     403: "The server has no API key, and the request names another host or site.",
+    408: "The body stalled.",
     413: "The body is too large.",
     422: "The body cannot be used.",
-    503: "The queue is full. Retry after the seconds in Retry-After.",
+    503: "The server is busy or stopping. Retry after the seconds in Retry-After.",
 }
 
 
@@ -67,19 +69,27 @@ def create_app(detector: "Detector", settings: ServerSettings | None = None) -> 
 
     def post(path: str, max_bytes: int = MAX_BODY_BYTES) -> Any:
         def register(handler: Any) -> None:
-            api.post(path, responses=_refusals(413, 422, 503))(handler)
-            operations[path] = Operation(handler, get_type_hints(handler)["body"], max_bytes)
+            types = get_type_hints(handler)
+            [answer] = get_args(types["return"])
+            api.post(path, response_model=answer, responses=_refusals(408, 413, 422, 503))(handler)
+            operations[path] = Operation(handler, types["body"], max_bytes)
 
         return register
 
-    @post("/v1/check")
-    async def check(body: schemas.CheckRequest) -> Verdict | ExplainedVerdict:
-        """Is this message in scope, and which intent is it?"""
-        [result] = await batcher.check([_message(body)])
+    async def answer_one(message: Message) -> Verdict | ExplainedVerdict:
+        [result] = await batcher.check([message])
         return _answer(result)
 
+    async def answer_all(messages: list[Message]) -> schemas.BatchAnswer:
+        return schemas.BatchAnswer([_answer(result) for result in await batcher.check(messages)])
+
+    @post("/v1/check")
+    def check(body: schemas.CheckRequest) -> Awaitable[Verdict | ExplainedVerdict]:
+        """Is this message in scope, and which intent is it?"""
+        return answer_one(_message(body))
+
     @post("/v1/check/batch")
-    async def check_batch(body: schemas.BatchRequest) -> schemas.BatchAnswer:
+    def check_batch(body: schemas.BatchRequest) -> Awaitable[schemas.BatchAnswer]:
         """Check many messages. One that cannot be used refuses the whole request."""
         messages = []
         for index, request in enumerate(body.messages):
@@ -87,12 +97,12 @@ def create_app(detector: "Detector", settings: ServerSettings | None = None) -> 
                 messages.append(_message(request))
             except DataError as error:
                 raise DataError(f"messages.{index}: {error}") from None
-        return schemas.BatchAnswer([_answer(result) for result in await batcher.check(messages)])
+        return answer_all(messages)
 
     @post(GUARDRAIL_PATH, MAX_GUARDRAIL_BODY_BYTES)
-    async def litellm_guardrail(body: schemas.GuardrailRequest) -> Pass | Block:
+    def litellm_guardrail(body: schemas.GuardrailRequest) -> Awaitable[Pass | Block]:
         """Judge the last user turn of a request to a LiteLLM proxy."""
-        return await guardrail.decide(body)
+        return guardrail.decide(body)
 
     @api.get("/v1/model")
     async def model() -> schemas.ModelSummary:
@@ -129,7 +139,7 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def _message(request: schemas.CheckRequest) -> Message:
     check_message(request.text)
-    return Message(request.text, read_history(request.history), request.explain)
+    return Message(request.text, recent_turns(request.history), request.explain)
 
 
 def _answer(result: Result) -> Verdict | ExplainedVerdict:

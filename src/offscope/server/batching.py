@@ -1,16 +1,18 @@
 """Checks concurrent requests together, off the event loop.
 
-Nothing waits for company: a batch is whatever arrived while the last one ran. Large requests
-go through a lane of their own, a slice at a time, so they delay neither small ones nor each other.
+Nothing waits for company: a batch is whatever arrived while the last one ran. Short messages,
+conversations and large requests each have a lane with its own threads, so none waits for a heavier
+kind. A large request goes a slice at a time, and a cancelled one leaves the queue.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.data.examples import Turn
+from offscope.data.history import RECENT_CHARACTERS, RECENT_TURNS
 from offscope.data.text import MAX_PART_LENGTH
 from offscope.errors import OffscopeError
 from offscope.server.metrics import Metrics
@@ -23,8 +25,10 @@ if TYPE_CHECKING:
 
 # Work is reckoned in characters, since time follows the length of the text.
 MESSAGE_WORK = 20
-EXPLANATION_WORK = 500
-SMALL_REQUEST_WORK = 4_000
+EXPLANATION_WORK = 200
+SMALL_REQUEST_WORK = MAX_PART_LENGTH + MESSAGE_WORK
+# A message of two pages with the longest history that is read.
+MEDIUM_REQUEST_WORK = 6_000 + RECENT_CHARACTERS + RECENT_TURNS * MESSAGE_WORK
 BATCH_WORK = 16_000
 SMALL_REQUESTS_PER_LARGE = 16
 MAX_WORKERS = 4  # more would only split the same requests into smaller batches
@@ -44,14 +48,13 @@ class Message(NamedTuple):
     @property
     def work(self) -> int:
         work = len(self.text) + (EXPLANATION_WORK if self.explain else MESSAGE_WORK)
-        for role, text in self.history:  # of a bot's turn, only the ending is read
-            work += MESSAGE_WORK + (len(text) if role == "user" else len(text[-MAX_PART_LENGTH:]))
-        return work
+        return work + sum(MESSAGE_WORK + len(turn.text) for turn in self.history)
 
 
 class _Slice(NamedTuple):
     messages: list[Message]
     work: int
+    due: int
     results: "asyncio.Future[list[Result]]"
 
 
@@ -62,14 +65,19 @@ class Batcher:
         self._metrics = metrics
         workers = min(settings.threads or available_cores(), MAX_WORKERS)
         self._small = _Lane("small", detector, metrics, settings.max_queue, workers)
+        self._medium = _Lane("medium", detector, metrics, settings.max_queue, workers)
         large_requests = max(settings.max_queue // SMALL_REQUESTS_PER_LARGE, 1)
         self._large = _Lane("large", detector, metrics, large_requests, workers=1)
 
     async def check(self, messages: list[Message]) -> list[Result]:
         """One result a message, in order. Raises OverloadedError at once if the lane is full."""
         slices = list(_slices(messages))
-        small = sum(work for _, work in slices) <= SMALL_REQUEST_WORK
-        results = await (self._small if small else self._large).check(slices)
+        work = sum(work for _, work in slices)
+        if work <= SMALL_REQUEST_WORK:
+            lane = self._small
+        else:
+            lane = self._medium if work <= MEDIUM_REQUEST_WORK else self._large
+        results = await lane.check(slices)
         self._metrics.count_verdicts(verdict for verdict, _ in results)
         return results
 
@@ -84,7 +92,11 @@ def _slices(messages: list[Message]) -> Iterator[tuple[list[Message], int]]:
 
 
 class _Lane:
-    """A bounded queue in front of a few threads."""
+    """A bounded queue in front of a few threads.
+
+    Light slices go first, yet heavy ones are not starved: each is due after its own work, on a
+    clock that shows when the last one taken was due (self-clocked fair queueing).
+    """
 
     def __init__(
         self, name: str, detector: "Detector", metrics: Metrics, capacity: int, workers: int
@@ -93,7 +105,8 @@ class _Lane:
         self._batch_size = metrics.batch_size
         self._capacity = capacity
         self._requests = 0
-        self._waiting: deque[_Slice] = deque()
+        self._waiting: dict[asyncio.Future, _Slice] = {}
+        self._clock = 0
         self._workers = workers
         self._draining: set[asyncio.Task | None] = set()
         self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
@@ -106,12 +119,15 @@ class _Lane:
         results: list[Result] = []
         self._requests += 1
         try:
-            for messages, work in slices:  # each joins the back of the queue, so requests alternate
+            for messages, work in slices:  # each queues anew, so requests alternate
                 future = loop.create_future()
-                self._waiting.append(_Slice(messages, work, future))
+                self._waiting[future] = _Slice(messages, work, self._clock + work, future)
                 if len(self._draining) < self._workers:
                     self._draining.add(loop.create_task(self._drain()))
-                results += await future
+                try:
+                    results += await future
+                finally:
+                    self._waiting.pop(future, None)  # still there only if it was cancelled
         finally:
             self._requests -= 1
         return results
@@ -119,9 +135,11 @@ class _Lane:
     async def _drain(self) -> None:
         while self._waiting:
             batch, work = [], 0
-            while self._waiting and work < BATCH_WORK:
-                batch.append(self._waiting.popleft())
-                work += batch[-1].work
+            for piece in sorted(self._waiting.values(), key=attrgetter("due")):
+                if work >= BATCH_WORK:
+                    break
+                batch.append(self._waiting.pop(piece.results))
+                work, self._clock = work + piece.work, piece.due
             await self._settle(batch)
         self._draining.discard(asyncio.current_task())
 

@@ -4,6 +4,7 @@ FastAPI describes the operations and serves everything else. Its own way of call
 beside the model, and its errors quote the message, so they are called here.
 """
 
+import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
@@ -19,10 +20,14 @@ from offscope.errors import DataError
 from offscope.server.access import Headers, require_key, require_local
 from offscope.server.batching import OverloadedError
 from offscope.server.metrics import Metrics
+from offscope.server.uploads import ClientLeftError, Uploads
 
 # These hold nothing of the model, and a browser or a health probe has no key to send.
 PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
 PUBLIC_FOLDERS = ("/static/", "/swagger/")
+
+CLIENT_LEFT = 499  # nginx's status for it, which only the metrics see
+_WATCH_AFTER_SECONDS = 0.02  # most checks are done sooner, and are spared a task
 
 logger = logging.getLogger("offscope.server")
 
@@ -34,11 +39,18 @@ _to_json = json.JSONEncoder(
 
 
 class Operation(NamedTuple):
-    """A POST route: its handler, the model of its body, and the most bytes it reads."""
+    """A POST route: its handler, the model of its body, and the most bytes it reads.
+
+    The handler is a plain function, which takes what it needs and gives an awaitable for the
+    answer. A request that waits its turn so holds only what will be read.
+    """
 
     handler: Callable[[Any], Awaitable[Any]]
     body: type[BaseModel]
     max_bytes: int
+
+    def start(self, body: bytearray) -> Awaitable[Any]:
+        return self.handler(_parse(body, self.body))
 
 
 class Front:
@@ -51,6 +63,7 @@ class Front:
         self._operations = operations
         self._metrics = metrics
         self._key = key
+        self._uploads = Uploads()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -62,9 +75,11 @@ class Front:
         try:
             self._admit(path, headers)
             if operation:
-                body = _parse(await _read(receive, headers, operation.max_bytes), operation.body)
-                answer = _to_json(await operation.handler(body))
-        except Exception as error:
+                work = await self._uploads.read(
+                    receive, headers, operation.max_bytes, operation.start
+                )
+                answer = _to_json(await _while_connected(work, receive))
+        except (Exception, asyncio.CancelledError) as error:
             problem = _as_http(error)
             status, extra_headers = problem.status_code, problem.headers
             answer = _to_json({"detail": problem.detail})
@@ -81,17 +96,29 @@ class Front:
             require_key(headers, self._key)
 
 
-async def _read(receive: Receive, headers: Headers, max_bytes: int) -> bytearray:
-    body = bytearray()
-    declared = int(headers.get(b"content-length", 0))
-    while max(declared, len(body)) <= max_bytes:
-        event = await receive()
-        if event["type"] == "http.disconnect":
-            raise HTTPException(400, "The connection closed before the body was complete.")
-        body += event.get("body", b"")
-        if not event.get("more_body") and len(body) <= max_bytes:
-            return body
-    raise HTTPException(413, f"The body is over the limit of {max_bytes // 2**20} MiB. Send less.")
+async def _while_connected(work: Awaitable[Any], receive: Receive) -> Any:
+    """The result of `work`, which is cancelled if the client leaves."""
+    loop = asyncio.get_running_loop()
+
+    async def watch() -> None:
+        await receive()  # after the body, the only event is the disconnect
+        connected.reschedule(0)
+
+    watchers: list[asyncio.Task] = []
+    timer = loop.call_later(
+        _WATCH_AFTER_SECONDS, lambda: watchers.append(loop.create_task(watch()))
+    )
+    try:
+        async with asyncio.timeout(None) as connected:
+            return await work
+    except TimeoutError:
+        if not connected.expired():
+            raise
+        raise ClientLeftError from None
+    finally:
+        timer.cancel()
+        for watcher in watchers:
+            watcher.cancel()
 
 
 def _parse(body: bytearray, model: type[BaseModel]) -> BaseModel:
@@ -108,13 +135,17 @@ def _parse(body: bytearray, model: type[BaseModel]) -> BaseModel:
         raise DataError(f"{place[:100]}: {cause}.") from None
 
 
-def _as_http(error: Exception) -> HTTPException:
+def _as_http(error: BaseException) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, DataError):
         return HTTPException(422, str(error))
     if isinstance(error, OverloadedError):
         return HTTPException(503, str(error), {"retry-after": "1"})
+    if isinstance(error, asyncio.CancelledError):  # the time for draining is up
+        return HTTPException(503, "The server is stopping. Try again.", {"retry-after": "1"})
+    if isinstance(error, ClientLeftError):
+        return HTTPException(CLIENT_LEFT, "The connection closed before the answer.")
     # An exception's own text may quote the message, so only its type and place are logged.
     logger.error("%s at\n%s", type(error).__name__, "".join(format_tb(error.__traceback__)))
     return HTTPException(500, "The check failed. The server's log says where.")

@@ -1,20 +1,56 @@
 """Listening, and stopping without losing a request."""
 
+import asyncio
 import signal
 import socket
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from offscope.detector import Detector
 from offscope.errors import DataError, OffscopeError
 from offscope.server.access import is_loopback
 from offscope.server.app import create_app
-from offscope.server.settings import DRAIN_SECONDS, ServerSettings
+from offscope.server.settings import DRAIN_SECONDS, ROOM_SECONDS, STALL_SECONDS, ServerSettings
 
 # Longer than gateways and load balancers keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 130
+SILENCE_SECONDS = ROOM_SECONDS + STALL_SECONDS  # so that a handler that is reading answers first
+
+
+class _Connection(HttpToolsProtocol):
+    """Closed if it falls silent where no handler is reading: in a head, or in a refused body.
+
+    Uvicorn times only the wait after an answer.
+    """
+
+    _in_request = False
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_after = partial(asyncio.get_running_loop().call_later, callback=transport.close)
+        self._timer = self._close_after(KEEP_ALIVE_SECONDS)  # a pool may connect early
+
+    def data_received(self, data: bytes) -> None:
+        self._timer.cancel()
+        super().data_received(data)
+        if self._in_request:
+            self._timer = self._close_after(SILENCE_SECONDS)
+
+    def on_message_begin(self) -> None:
+        self._in_request = True
+        super().on_message_begin()
+
+    def on_message_complete(self) -> None:
+        self._in_request = False
+        super().on_message_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
 
 
 def run_server(
@@ -24,7 +60,7 @@ def run_server(
     settings: ServerSettings,
     on_ready: Callable[[str], None] = print,
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C, then finish the requests in flight.
+    """Serve until SIGTERM or Ctrl-C, then give the requests in flight `DRAIN_SECONDS` to finish.
 
     `on_ready` is given the server's URL once it accepts connections.
     """
@@ -41,6 +77,7 @@ def run_server(
         log_level="warning",
         proxy_headers=False,
         server_header=False,
+        http=_Connection,
         ws="none",
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,

@@ -5,29 +5,47 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from offscope.data.history import MAX_TURNS
+from offscope.data.history import CONTENT_FIELDS, LABEL_FIELDS, ROLES
 from offscope.data.text import MAX_MESSAGE_LENGTH
 from offscope.server.settings import MAX_BATCH_MESSAGES
 from offscope.verdict import Explanation, Verdict
 
-# `check_message` and `read_history` enforce these two. Pydantic's own length check would
-# refuse a lone surrogate.
+# `check_message` and `recent_turns` enforce these. Pydantic's own length check would refuse a
+# lone surrogate.
 _TEXT = {"type": "string", "maxLength": MAX_MESSAGE_LENGTH}
 _SPOKEN = {
     "type": "object",
     "required": ["role"],
     "properties": {
-        "role": {"enum": ["user", "assistant"]},
-        "content": {"anyOf": [_TEXT, {"type": "array", "items": {}}, {"type": "null"}]},
+        "role": {"enum": [role for role, speaker in ROLES.items() if speaker]},
+        **{name: {"type": ["string", "array", "object", "null"]} for name in CONTENT_FIELDS},
     },
+    "anyOf": [
+        *({"required": [name]} for name in CONTENT_FIELDS),
+        {
+            "description": "Says nothing, as when the assistant only calls a tool.",
+            "properties": {name: {} for name in LABEL_FIELDS},
+            "additionalProperties": {"not": {"type": "string"}},
+        },
+    ],
 }
 _SILENT = {
     "type": "object",
     "description": "Accepted, and ignored.",
     "required": ["role"],
-    "properties": {"role": {"enum": ["system", "developer", "tool", "function"]}},
+    "properties": {"role": {"enum": [role for role, speaker in ROLES.items() if not speaker]}},
 }
-_HISTORY = {"type": "array", "maxItems": MAX_TURNS, "items": {"anyOf": [_TEXT, _SPOKEN, _SILENT]}}
+_ITEM = {
+    "type": "object",
+    "description": "An item of the Responses API that has no role. Accepted, and ignored.",
+    "required": ["type"],
+    "properties": {
+        "type": {"type": "string", "examples": ["function_call"]},
+        "role": {"type": "null"},
+        **{name: {"not": {"type": "string", "minLength": 1}} for name in CONTENT_FIELDS},
+    },
+}
+_HISTORY = {"type": "array", "items": {"anyOf": [{"type": "string"}, _SPOKEN, _SILENT, _ITEM]}}
 
 
 class CheckRequest(BaseModel):
@@ -38,7 +56,8 @@ class CheckRequest(BaseModel):
     text: Annotated[str, WithJsonSchema(_TEXT)] = Field(examples=["and savings?"])
     history: Annotated[list[Any], WithJsonSchema(_HISTORY)] | None = Field(
         None,
-        description="Earlier turns, oldest first: strings (user turns) or OpenAI-style messages.",
+        description="Earlier turns, oldest first: strings (user turns) or OpenAI-style messages. "
+        "Only the recent ones are read.",
         examples=[["what is my checking balance"]],
     )
     explain: bool = Field(

@@ -1,11 +1,13 @@
 """`offscope serve`"""
 
+import os
+from threading import Timer
 from typing import Annotated
 
 from typer import Option
 
 from offscope.cli.options import Model
-from offscope.server.settings import ServerSettings
+from offscope.server.settings import EXIT_SECONDS, ServerSettings
 
 
 def serve(
@@ -29,10 +31,10 @@ def serve(
         bool, Option("--observe-only", help="The guardrail only counts what it would block.")
     ] = False,
     block_small_talk: Annotated[
-        bool, Option("--block-small-talk", help="The guardrail judges greetings and thanks too.")
+        bool, Option("--block-small-talk", help="The guardrail judges small talk too.")
     ] = False,
     max_queue: Annotated[
-        int, Option(min=1, help="How many requests may wait before the next gets 503.")
+        int, Option(min=1, help="How many requests may wait in a lane before the next gets 503.")
     ] = ServerSettings.max_queue,
     threads: Annotated[
         int | None, Option(min=1, help="Threads for the model. [default: one a core]")
@@ -55,3 +57,7 @@ def serve(
         threads=threads,
     )
     run_server(model, host, port, settings, announce)
+    # Python waits for its threads, and one may be deep in a check that no one awaits any more.
+    deadline = Timer(EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
