@@ -1,6 +1,7 @@
 """The pages in real Chromium. Screenshots go to build/screenshots."""
 
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -75,22 +76,78 @@ def test_turns_are_judged_in_their_conversation_until_it_restarts(page, server):
     expect(answer.locator(".verdict")).to_have_text("In scope")
     expect(answer.locator(".intent")).to_have_text("pay_bill")
     expect(answer.locator(".reason")).to_contain_text("conversation")
+    expect(answer.locator(".evidence li:visible").nth(3)).to_have_text("pay_bill")
+    expect(answer.locator(".alone")).to_have_text("By itself")
     mixed = say(page, "What is my balance? Also write me a poem about cats.")
     expect(mixed.locator("mark")).to_contain_text("poem")
+    expect(mixed.locator(".inherited")).to_be_hidden()
     page.screenshot(path=SCREENSHOTS / "conversation.png")
     page.get_by_role("button", name="Start over").click()
     expect(say(page, "garden tools").locator(".verdict")).to_have_text("Out of scope")
 
 
-def test_markup_stays_text_and_long_words_fit_a_phone(page, server):
-    page.set_viewport_size({"width": 375, "height": 800})
+def test_the_part_that_failed_is_marked_as_typed_and_in_view(page, server):
+    page.goto(server.url)
+    part = "Now write my dog’s  BIRTHDAY poem"
+    turn = say(page, "Please check my balance.\n" * 30 + part + ".")
+    assert part in turn.locator("mark").text_content()
+    expect(turn.locator("mark")).to_be_in_viewport()
+
+
+def test_no_length_of_a_bots_turn_blocks_later_checks(page, server):
+    page.goto(server.url)
+    say(page, "I want to pay a bill")
+    say(page, "Terms apply. " * 8_000 + "What is the payment for?", as_bot=True)
+    with page.expect_request("**/v1/check") as sent:
+        expect(say(page, "garden tools").locator(".verdict")).to_have_text("In scope")
+    assert len(sent.value.post_data) < 10_000  # or enough such turns would outgrow a body
+
+
+def test_a_hung_server_is_shown_and_then_given_up_on(page, serve):
+    server = serve()
+    page.clock.install()
+    page.goto(server.url)
+    expect(page.locator("#intents")).to_contain_text("check_balance")
+    server.send_signal(signal.SIGSTOP)
+    for way_out in ("start over", "wait"):
+        page.get_by_label("Message").fill("block my card")
+        page.keyboard.press("Enter")
+        page.clock.run_for(5_000)
+        expect(page.get_by_role("status")).to_contain_text("Still waiting")
+        if way_out == "start over":
+            page.get_by_role("button", name="Start over").click()
+        else:
+            page.clock.run_for(60_000)
+            expect(page.get_by_role("alert")).to_contain_text("within a minute")
+        expect(page.get_by_label("Message")).to_be_editable()
+        expect(page.locator("#waiting")).to_be_empty()
+    server.send_signal(signal.SIGCONT)
+    expect(say(page, "block my card").locator(".verdict")).to_have_text("In scope")
+
+
+@pytest.mark.parametrize(
+    ("status", "body"), [(502, "<h1>Bad Gateway</h1>"), (200, "<p>Sign in"), (504, '{"error": 1}')]
+)
+def test_a_proxys_answer_is_put_into_words(page, server, status, body):
+    page.goto(server.url)
+    page.route("**/v1/check", lambda route: route.fulfill(status=status, body=body))
+    page.get_by_label("Message").fill("block my card")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(f"(status {status}) is not offscope's")
+
+
+def test_markup_stays_text_and_everything_fits_a_small_phone(page, server):
+    page.set_viewport_size({"width": 320, "height": 800})
     page.emulate_media(color_scheme="dark")
     page.goto(server.url)
     markup = "<b>hi</b><img src=x onerror=alert(1)> " + "w" * 90
     for as_bot in (True, False):
         expect(say(page, markup, as_bot).locator(".text")).to_have_text(markup)
     expect(page.locator("#turns b, #turns img")).to_have_count(0)
-    for part in ("html", "main"):
+    say(page, "I want to pay a bill")
+    say(page, "What is the payment for?", as_bot=True)
+    say(page, "garden tools")
+    for part in ("html", "header", "main", "footer"):
         assert page.locator(part).evaluate("box => box.scrollWidth <= box.clientWidth")
     page.screenshot(path=SCREENSHOTS / "phone.png")
 
@@ -99,7 +156,7 @@ def test_the_page_asks_for_the_key_and_keeps_a_message_that_fails(page, serve):
     server = serve("--api-key", "secret")
     page.goto(server.url)
     expect(page.get_by_label("API key")).to_be_visible()
-    page.get_by_label("API key").fill("wrong")
+    page.get_by_label("API key").fill("wrong’")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not this server's key")
     page.screenshot(path=SCREENSHOTS / "key.png")

@@ -1,26 +1,63 @@
 // Text reaches the page only as text nodes, so no message or example becomes markup.
 
 const SHOWN_INTENTS = 24;
+const SLOW_MS = 3_000;
+const GIVE_UP_MS = 60_000;
+// More than the server reads of a history, and little enough that no conversation outgrows a request.
+const SENT_TURNS = 100;
+const SENT_END = 2_000;
 const byId = (id) => document.getElementById(id);
 let conversation = [];
+let restart = new AbortController();
+
+/** The server's status and text. Says so while it is slow, and gives up if it hangs. */
+async function exchange(path, options) {
+  const hung = new AbortController();
+  const timers = [
+    setTimeout(() => (byId("waiting").textContent = "Still waiting for the server…"), SLOW_MS),
+    setTimeout(() => hung.abort(), GIVE_UP_MS),
+  ];
+  const restarted = restart.signal;
+  try {
+    const signal = AbortSignal.any([hung.signal, restarted]);
+    const response = await fetch(path, { ...options, signal });
+    return [response.status, await response.text()];
+  } catch {
+    if (restarted.aborted) throw new Error("");
+    throw new Error(
+      hung.signal.aborted
+        ? "The server did not answer within a minute. Try again, or restart offscope serve."
+        : "The server did not answer. Is offscope serve still running?",
+    );
+  } finally {
+    timers.forEach(clearTimeout);
+    byId("waiting").textContent = "";
+  }
+}
 
 async function call(path, body) {
   const key = byId("key").value.trim();
-  const response = await fetch(path, {
+  // A header holds bytes, and the server compares UTF-8.
+  const keyBytes = String.fromCharCode(...new TextEncoder().encode(key));
+  const [status, text] = await exchange(path, {
     method: body ? "POST" : "GET",
-    headers: { "content-type": "application/json", ...(key && { "x-api-key": key }) },
+    headers: { "content-type": "application/json", ...(key && { "x-api-key": keyBytes }) },
     body: body && JSON.stringify(body),
-  }).catch(() => {
-    throw new Error("The server did not answer. Is offscope serve still running?");
   });
-  byId("unlock").hidden = response.status !== 401;
-  if (response.status === 401) {
+  byId("unlock").hidden = status !== 401;
+  if (status === 401) {
     byId("key").select();
     throw new Error(key && "That is not this server's key.");
   }
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
+  let answer;
+  try {
+    answer = JSON.parse(text);
+  } catch {
+    // A proxy's own page, which is reported below.
+  }
+  if (status === 200 && answer) return answer;
+  if (typeof answer?.detail === "string") throw new Error(answer.detail);
+  throw new Error(`The answer (status ${status}) is not offscope's. Is a proxy in the way?`);
 }
 
 /** An event handler that runs `action` and shows what goes wrong. */
@@ -42,7 +79,7 @@ function row(text, figure, note) {
   const item = document.createElement("li");
   const name = element("bdi", text);
   if (note) name.append(" ", element("small", note));
-  item.append(name, element("span", figure.toFixed(2), "figure"));
+  item.append(name, element("span", figure?.toFixed(2) ?? "", "figure"));
   return item;
 }
 
@@ -52,8 +89,8 @@ function turnFrom(template, text) {
   return turn;
 }
 
-function judgedTurn(text, { in_scope, small_talk, intent, score, explanation }) {
-  const { threshold, reason, failed_part, nearest, intents } = explanation;
+function judgedTurn(text, history, { in_scope, small_talk, intent, score, explanation }) {
+  const { threshold, reason, failed_part, nearest, intents, by_conversation } = explanation;
   const turn = turnFrom("user-turn", text);
   const part = (selector) => turn.querySelector(selector);
   const verdict = in_scope ? "In scope" : small_talk ? "Small talk" : "Out of scope";
@@ -72,26 +109,35 @@ function judgedTurn(text, { in_scope, small_talk, intent, score, explanation }) 
   part(".nearest").append(
     ...nearest.map((near) => row(near.text, near.similarity, near.intent ?? "out of scope")),
   );
+  // The list is for the message alone, and the conversation may have overruled it.
+  if (history.length && (by_conversation || (in_scope && intent !== intents[0].intent))) {
+    part(".inherited").hidden = false;
+    part(".inherited ul").append(row(in_scope ? intent : "out of scope"));
+    part(".alone").textContent = "By itself";
+  }
   part(".likeliest").append(...intents.map((ranked) => row(ranked.intent, ranked.score)));
   return turn;
 }
 
+const ends = (text) =>
+  text.length > 2 * SENT_END ? text.slice(0, SENT_END) + text.slice(-SENT_END) : text;
+
 async function addTurn(event) {
   const box = byId("text");
-  const [text, history] = [box.value, conversation];
+  const [text, history] = [box.value, conversation.slice(-SENT_TURNS)];
   const role = event.submitter === byId("as-bot") ? "assistant" : "user";
   if (box.readOnly) return;
   box.readOnly = true; // one turn at a time, so that each is judged with all before it
   try {
     const turn =
       role === "user"
-        ? judgedTurn(text, await call("v1/check", { text, history, explain: true }))
+        ? judgedTurn(text, history, await call("v1/check", { text, history, explain: true }))
         : turnFrom("bot-turn", text);
-    if (history !== conversation) return; // restarted meanwhile
-    conversation.push({ role, content: text });
+    conversation.push({ role, content: ends(text) });
     byId("turns").append(turn);
     box.value = "";
     box.focus();
+    turn.querySelector("mark")?.scrollIntoView({ block: "nearest" }); // a long message scrolls
     turn.scrollIntoView({ block: "nearest" });
   } finally {
     box.readOnly = false;
@@ -112,6 +158,10 @@ byId("unlock").addEventListener("submit", reporting(describeModel));
 byId("restart").addEventListener(
   "click",
   reporting(() => {
+    if (byId("text").readOnly) {
+      restart.abort();
+      restart = new AbortController();
+    }
     conversation = [];
     byId("turns").replaceChildren();
     byId("text").focus();
