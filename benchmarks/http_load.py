@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -20,6 +21,19 @@ def post(path: str, body: bytes) -> bytes:
     """A whole request, encoded ahead of time."""
     head = f"POST {path} HTTP/1.1\r\nhost: {HOST}\r\ncontent-type: application/json\r\n"
     return f"{head}content-length: {len(body)}\r\n\r\n".encode() + body
+
+
+async def send_one(port: int, request: bytes, patience: float | None = None) -> Reply:
+    """On a connection of its own. The status is 0 if that closes, or `patience` seconds pass."""
+    replies: dict[int, Reply] = {}
+    started = perf_counter()
+    transport, client = await asyncio.get_running_loop().create_connection(
+        lambda: _Client(enumerate([request]), replies), HOST, port
+    )
+    with suppress(TimeoutError):
+        await asyncio.wait_for(client.closed.wait(), patience)
+    transport.abort()
+    return replies.get(0, Reply(0, b"", 0))._replace(seconds=perf_counter() - started)
 
 
 def send_all(port: int, requests: Sequence[bytes], clients: int) -> list[Reply]:

@@ -1,7 +1,9 @@
-"""The server beside the same model in process: throughput, a lone client's wait, and a soak.
+"""The server beside the same model in process, and under more than it can take at once.
 
-    python -m benchmarks.server --model MODEL --messages FILE
+    python -m benchmarks.server --model MODEL --messages FILE [--only speed|crowd]
 
+`speed` is throughput, a lone client's wait and a soak. `crowd`, for Linux, is long chats, huge
+histories, stalled uploads and SIGTERM, under a cap on memory.
 FILE holds one message a line, or JSON lines with "text". Exits 1 if a target is missed.
 """
 
@@ -20,6 +22,7 @@ from statistics import median, quantiles
 from time import perf_counter
 from timeit import timeit
 
+from benchmarks.crowd import crowd
 from benchmarks.http_load import HOST, Reply, post, send_all
 from offscope import Detector, Verdict
 from offscope.server.settings import MAX_BODY_BYTES
@@ -42,14 +45,20 @@ MALFORMED = [
 
 
 @contextmanager
-def serving(model: Path) -> Iterator[int]:
-    """Run `offscope serve`, and give its port."""
+def server_process(model: Path) -> Iterator[tuple[subprocess.Popen, int]]:
+    """Run `offscope serve`, and give it with its port."""
     command = [Path(sysconfig.get_path("scripts"), "offscope"), "serve", model, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield int(re.findall(r":(\d+)", server.stdout.readline())[0])
+            yield server, int(re.findall(r":(\d+)", server.stdout.readline())[0])
         finally:
             server.terminate()
+
+
+@contextmanager
+def serving(model: Path) -> Iterator[int]:
+    with server_process(model) as (_, port):
+        yield port
 
 
 def metric(port: int, name: str) -> float:
@@ -117,25 +126,36 @@ def soak(port: int, requests: list[bytes], verdicts: list[Verdict], total: int) 
     return wrong == 0 and memory[-1] <= 1.03 * memory[1]
 
 
+def speed(model: Path, texts: list[str], soak_size: int) -> list[bool]:
+    requests = [post("/v1/check", json.dumps({"text": text}).encode()) for text in texts]
+    detector = Detector.load(model)
+    verdicts = detector.check_many(texts)
+    with serving(model) as port:
+        return [
+            throughput(detector, port, texts, requests),
+            lone_client(detector, port, texts[:2000], requests[:2000]),
+            not soak_size or soak(port, requests, verdicts, soak_size),
+        ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--messages", type=Path, required=True)
     parser.add_argument("--soak", type=int, default=100_000, help="requests in the soak; 0 skips")
+    parser.add_argument("--only", choices=["speed", "crowd"])
+    parser.add_argument("--memory", type=int, default=768, help="MiB that the crowded server gets")
     options = parser.parse_args()
 
     texts = options.messages.read_text(encoding="utf-8").splitlines()
     if options.messages.suffix == ".jsonl":
         texts = [json.loads(line)["text"] for line in texts]
-    requests = [post("/v1/check", json.dumps({"text": text}).encode()) for text in texts]
-    detector = Detector.load(options.model)
-    verdicts = detector.check_many(texts)
-    with serving(options.model) as port:
-        met = [
-            throughput(detector, port, texts, requests),
-            lone_client(detector, port, texts[:2000], requests[:2000]),
-            not options.soak or soak(port, requests, verdicts, options.soak),
-        ]
+    met = []
+    if options.only != "crowd":
+        met += speed(options.model, texts, options.soak)
+    if options.only != "speed":
+        with server_process(options.model) as (server, port):
+            met += crowd(server, port, texts, options.memory)
     sys.exit(0 if all(met) else 1)
 
 
