@@ -54,7 +54,7 @@ class Message(NamedTuple):
 class _Slice(NamedTuple):
     messages: list[Message]
     work: int
-    due: int
+    due: float
     results: "asyncio.Future[list[Result]]"
 
 
@@ -94,8 +94,8 @@ def _slices(messages: list[Message]) -> Iterator[tuple[list[Message], int]]:
 class _Lane:
     """A bounded queue in front of a few threads.
 
-    Light slices go first, yet heavy ones are not starved: each is due after its own work, on a
-    clock that shows when the last one taken was due (self-clocked fair queueing).
+    Light slices go first, yet heavy ones are not starved: they go in the order in which they would
+    end if all that wait shared the threads evenly (fair queueing).
     """
 
     def __init__(
@@ -106,7 +106,7 @@ class _Lane:
         self._capacity = capacity
         self._requests = 0
         self._waiting: dict[asyncio.Future, _Slice] = {}
-        self._clock = 0
+        self._clock = 0.0  # the work that each would have had by now
         self._workers = workers
         self._draining: set[asyncio.Task | None] = set()
         self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
@@ -138,8 +138,9 @@ class _Lane:
             for piece in sorted(self._waiting.values(), key=attrgetter("due")):
                 if work >= BATCH_WORK:
                     break
+                work += piece.work
+                self._clock += piece.work / len(self._waiting)
                 batch.append(self._waiting.pop(piece.results))
-                work, self._clock = work + piece.work, piece.due
             await self._settle(batch)
         self._draining.discard(asyncio.current_task())
 
