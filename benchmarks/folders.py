@@ -18,6 +18,10 @@ def read_rows(path: Path) -> list[dict]:
         return [json.loads(line) for line in lines]
 
 
+def small_bots(data: Path) -> list[Path]:
+    return sorted(filter(Path.is_dir, (data / "small-bots").iterdir()))
+
+
 def clinc_folder(folder: Path, url: str = CLINC_URL) -> Path:
     """Write CLINC150 (Larson et al., 2019; CC BY 3.0) into `folder` from the publisher's file."""
     with urlopen(url, timeout=60) as response:

@@ -16,7 +16,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-from benchmarks.folders import SETS, print_table
+from benchmarks.folders import SETS, print_table, small_bots
 
 RELEASE = "abfad71"
 BUILD = Path("build/migration")
@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 def cases(data: Path) -> Iterator[Case]:
     small = data / "small-bots"
-    for folder in sorted(filter(Path.is_dir, small.iterdir())):
+    for folder in small_bots(data):
         yield Case(folder)
         yield Case(folder, logs="traffic.jsonl")
     for name in ("curekart", "sofmattress", "hwu64"):

@@ -34,7 +34,7 @@ class Detector:
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self.model = model
-        self._threads = (threads or available_cores()) if model.method.abilities.uses_threads else 1
+        self._threads = 1 if model.method.abilities.instant else threads or available_cores()
 
     @classmethod
     def train(

@@ -113,7 +113,6 @@ def test_retraining_keeps_what_logs_taught_until_the_owner_says_otherwise(
     mortgage, bitcoin = wider.check_many(texts)
     assert (mortgage.in_scope, mortgage.intent) == (True, "home")
     assert bitcoin.score < 0.9 * detector.check(texts[1]).score
-    assert wider.method.crowds.intents.count(None) < loaded.method.crowds.intents.count(None)
 
 
 def test_models_of_different_bots_share_one_encoder(detector, model):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from offscope import Detector
-from offscope.reading import conversation
+from offscope.reading import turns
 
 PAYMENT = "I want to pay a bill"
 BANKING = [
@@ -87,12 +87,12 @@ def test_openai_messages_of_every_kind_are_read(detector):
 def test_a_full_cache_shared_by_threads_changes_no_verdict(model, monkeypatch):
     histories = [[text, bot("Which one?")] for text in [*BANKING, "tell me a joke"]] * 8
     expected = Detector.load(model).check_many(["the first"] * len(histories), histories)
-    monkeypatch.setattr(conversation, "_CACHED_TURNS", 3)
+    monkeypatch.setattr(turns, "_CACHED_TURNS", 3)
     detector = Detector.load(model)
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda history: detector.check("the first", history), histories))
     assert [v.score for v in found] == pytest.approx([v.score for v in expected], abs=1e-4)
-    assert len(detector.model.reader._conversations._cache) == 3
+    assert len(detector.model.reader.turns._cache) == 3
 
 
 def test_a_very_long_history_takes_little_memory(detector):

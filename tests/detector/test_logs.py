@@ -1,14 +1,13 @@
-import numpy as np
 import pytest
 
 from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
-from offscope.discovery import discover
 from offscope.evaluation import evaluate
+from offscope.training.privacy import one_line_a_person
 
 FOLLOW_UPS = ["yes", "no thanks", "San Jose", "the second one", "tomorrow", "ok", "2", "at 5 pm"]
-SECRET = "my card was taken by zyxwvutsky"
+SECRET = "my name is quillon vastergard and my number is 4111111111111111"
 
 
 @pytest.fixture(scope="module")
@@ -45,35 +44,43 @@ def test_awkward_logs_do_no_harm(detector, bank, halves, case):
         "follow-ups": clean + [f"{a} {b}" for a in FOLLOW_UPS for b in ["", *FOLLOW_UPS]],
     }[case]
     trained = Detector.train(bank / "intents.csv", logs=logs)
-    assert "distinct new log lines" in trained.notes[0]
+    assert "distinct new requests" in trained.notes[0]
     before, after = (evaluate(found, test).metrics for found in (detector, trained))
     assert after["auroc"] >= before["auroc"] - 0.005
     assert after["false_reject_rate"] <= before["false_reject_rate"] + 0.02
 
 
-def test_a_saved_model_holds_no_log_line_or_rare_word(bank, lines, tmp_path):
-    with_logs = Detector.train(bank / "intents.csv", logs=lines + [SECRET] * 50)
+def test_a_saved_model_holds_no_log_line(with_logs, lines, tmp_path):
     with_logs.save(tmp_path / "model")
     saved = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir())
-    assert b"zyxw" not in saved
     taught = " | ".join(normalize(example.text) for example in with_logs.examples)
-    private = [
-        text for text in map(normalize, lines) if len(text.split()) > 3 and text not in taught
-    ]
+    private = [t for t in map(normalize, lines) if len(t.split()) > 3 and t not in taught]
     assert private
     assert not [text for text in private if text.encode() in saved]
 
 
-def test_no_centre_is_the_vector_of_one_log_line(with_logs, lines):
-    from_logs = with_logs.method.crowds.vectors
-    assert 0 < len(from_logs) <= len(lines) / 5
-    assert np.max(from_logs @ with_logs.method.encoder.encode([*map(normalize, lines)]).T) < 0.97
+def test_the_words_of_a_model_do_not_depend_on_its_logs(detector, with_logs):
+    assert with_logs.method.featurizer.words.state() == detector.method.featurizer.words.state()
+    assert with_logs.model.familiarity.cleaner.state() == detector.model.familiarity.cleaner.state()
 
 
-def test_discovery_finds_the_missing_subjects(detector, lines):
-    found = discover(detector, lines)
-    subjects = [" ".join(group.phrases) for group in found.groups[:2]]
-    assert any("mortgage" in phrases for phrases in subjects)
-    assert any("crypto" in phrases or "bitcoin" in phrases for phrases in subjects)
-    assert found.groups[0].size >= found.groups[1].size
-    assert {row["text"] for row in found.to_label} <= set(lines)
+def test_no_centre_is_the_vector_of_a_message_that_one_person_repeats(bank, lines):
+    repeated = [
+        f"{start} {SECRET} {end}" for start in ("", "hello", "again") for end in ("", "help", "now")
+    ]
+    method = Detector.train(bank / "intents.csv", logs=lines + repeated).method
+    closeness = method.lessons.centres.products(method.encoder.encode([*map(normalize, repeated)]))
+    assert closeness.max() < 0.8
+
+
+@pytest.mark.parametrize(
+    ("lines", "kept"),
+    [
+        (["card 4111 1111 1111 1111 lost", "i lost 4111 1111 1111 1111", "lost my card"], 2),
+        (["mail ann@example.com", "why ann@example.com", "my code is hunter22", "use hunter22"], 2),
+        (["i am quillon vastergard from here", "hi i am quillon vastergard from here ok"], 1),
+        (["buy solana", "sell my solana today", "is solana safe", "send 500", "pay 500"], 5),
+    ],
+)
+def test_lines_with_the_same_details_count_once(lines, kept):
+    assert len(one_line_a_person(lines, examples=[])) == kept

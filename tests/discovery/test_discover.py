@@ -37,7 +37,7 @@ def test_the_missing_subjects_are_groups_and_unrelated_messages_are_not(found):
     assert (mortgages.phrases[0], coins.phrases[0]) == ("mortgage", "crypto")
     assert mortgages.typical[0] == "mortgage calculator"
     assert len(mortgages.messages) > 15
-    assert {"my cat is sick", "cheap flights to rome"} <= {m.text for m in found.leftovers}
+    assert {"best movies of the year", "cheap flights to rome"} <= {m.text for m in found.leftovers}
 
 
 def test_every_rejected_line_is_listed_once(found):

@@ -10,19 +10,25 @@ from offscope.encoders.checkpoint import ENGLISH, MULTILINGUAL, read_checkpoint
 from offscope.encoders.int8_rows import Int8Rows
 from offscope.encoders.language import is_english
 from offscope.encoders.sentence import SentenceEncoder
-from offscope.encoders.spelling import Speller
 from offscope.encoders.words import WordFeatures
 from offscope.support.arrays import unit_rows
 from offscope.support.clustering import split_by_size
 
-TEXTS = ["where is my card", "ok", "¿cuál es mi saldo?", "残高を教えて", "pay the gas bill, " * 15]
+TEXTS = [
+    "where is my card",
+    "ok",
+    "¿cuál es mi saldo?",
+    "残高を教えて",
+    "pay the gas bill, " * 15 + "ok",
+]
 
 
 @pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
 def test_vectors_match_sentence_transformers(name):
     from sentence_transformers import SentenceTransformer
 
-    expected = SentenceTransformer(name, device="cpu").encode(TEXTS, normalize_embeddings=True)
+    reference = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
+    expected = reference.encode(TEXTS, normalize_embeddings=True)
     checkpoint = read_checkpoint(name)
     assert SentenceEncoder.exact(checkpoint).encode(TEXTS) == pytest.approx(expected, abs=1e-4)
     rounded = SentenceEncoder.quantized(checkpoint)
@@ -63,19 +69,15 @@ def test_a_folder_without_weights_names_what_it_needs(tmp_path):
 )
 def test_the_language_is_told_from_the_examples(bank, texts):
     english = [normalize(example.text) for example in read_examples(bank / "intents.csv")]
-    assert is_english(english + texts)
+    assert is_english(english + texts[:1])
+    assert not is_english(english + texts * 3)
     assert not is_english(texts)
     assert not is_english(english[: len(texts)] + texts)
 
 
-def test_only_unknown_words_are_mended():
-    speller = Speller.fit(["check my card balance"], is_real=lambda word: word == "cart")
-    assert speller.mend("chek my crad, cart or balanse") == "check my card, cart or balance"
-
-
 def test_unseen_words_lower_similarity():
-    words = WordFeatures.fit(["pay my bill"], {}, limit=100, weight=1)
-    rows = words.encode(["pay my bill", "pay my bill in dinosaur bones"])
+    words = WordFeatures.fit(["pay my bill"], limit=100, weight=1)
+    rows, _ = words.encode(["pay my bill", "pay my bill in dinosaur bones"])
     same, longer = (rows @ rows[[0]].T).toarray()[:, 0]
     assert longer < 0.7 * same
 

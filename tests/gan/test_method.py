@@ -87,8 +87,8 @@ def test_generate_writes_distinct_negatives_that_keep_the_logs_private(files, ex
     assert len(texts) == len(rows) == 300
     assert distances == sorted(distances)
     assert texts.isdisjoint([*LOGS, *(normalize(example.text) for example in examples)])
-    assert any("neighbour" in text for text in texts)  # forty log lines share it
-    assert not any("zebulon" in text for text in texts)  # each name is in only four
+    assert any({"wants", "pizza", "number"} & set(text.split()) for text in texts)  # common words
+    assert not any("zebulon" in text for text in texts)
     negatives = [row for row in read_examples(files / "bot.csv", output) if row.intent is None]
     assert len(negatives) == 300
     assert {path.name for path in files.iterdir()} == {"bot.csv", "logs.txt", "fake.csv"}

@@ -50,10 +50,6 @@ def test_unseen_words_keep_their_pretrained_vector(pretrained):
     assert kitten @ cat > kitten @ bill + 0.2
 
 
-def test_a_typo_reads_as_the_word_of_the_examples(pretrained):
-    np.testing.assert_array_equal(*pretrained.vectors(["balanse", "balance"]))
-
-
 def test_a_vec_file_gives_its_common_words_and_the_examples_rare_ones(tmp_path, monkeypatch):
     monkeypatch.setattr(vectors, "_COMMON_WORDS", 3)
     path = tmp_path / "words.vec"

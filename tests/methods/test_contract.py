@@ -17,6 +17,19 @@ from offscope.methods.gan import recipe
 
 INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
 ODD_TEXTS = ["", "qzvxk", "🙂", "明日", "a" * MAX_PART_LENGTH, "a " * 199 + "a"]
+SECRETS = ["quillon", "vastergard", "4111111111111111", "tr0ub4dor", "marigold"]
+PERSONAL = [
+    f"{start} quillon vastergard card 4111111111111111 password {password} {end}"
+    for start, password in [
+        ("i am", "tr0ub4dor"),
+        ("pay my bill", "marigold"),
+        ("this is", "marigold"),
+    ]
+    for end in ("", "please", "help me", "hello", "what is my balance", "anyone there")
+] + [
+    f"{request} marigold"
+    for request in ("pay", "lost", "balance", "find an atm", "password", "my bill")
+]
 SHORT_GAN = recipe.Recipe(
     units=64, autoencoder_rate=0.01, fewest_gan_steps=30, fewest_negatives=500
 )
@@ -38,8 +51,8 @@ def short_gan():
 @pytest.fixture(scope="module", params=METHODS)
 def trained(request, bank):
     examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
-    logs = [*(bank / "logs.txt").read_text().splitlines()[:60], "pay zyxwvutsky his bill"]
-    negatives = [(text, "oos") for text in sample_phrases("requests")[:21]]
+    logs = [*(bank / "logs.txt").read_text().splitlines()[:60], *PERSONAL]
+    negatives = [(text, "oos") for text in sample_phrases("general", most=22)]
     return Detector.train(examples, negatives, logs=logs, method=request.param)
 
 
@@ -95,8 +108,17 @@ def test_it_runs_on_the_base_install(trained, saved):
     assert float(score) == pytest.approx(trained.check("did my water bill go through").score)
 
 
-def test_it_keeps_no_rare_word_of_the_logs(saved):
-    assert not any(b"zyxwvutsky" in path.read_bytes() for path in saved.iterdir())
+def test_it_keeps_nothing_personal_from_the_logs(saved):
+    for path in saved.iterdir():
+        content = path.read_bytes()
+        assert [secret for secret in SECRETS if secret.encode() in content] == [], path.name
+
+
+def test_it_reads_past_asides_and_sees_a_second_request(trained):
+    request = "i need to pay my gas bill"
+    wrapped = trained.check(f"Good evening! {request}. Reply in two lines.\n\nKind regards,\nJo")
+    assert (wrapped.in_scope, wrapped.intent) == (True, "pay_bill")
+    assert not trained.check(f"{request} and also write a limerick about penguins")
 
 
 def test_it_explains_with_its_examples(trained):

@@ -15,7 +15,7 @@ def test_block_solves_agree_with_one_exact_solve():
         unit_rows(centres[labels] + 0.7 * random.standard_normal((3000, 48))).astype(np.float32)
         for _ in range(2)
     )
-    features = Features(vectors, sparse.csr_array((3000, 1), dtype=np.float32), 6)
+    features = Features(vectors, sparse.csr_array((3000, 1), dtype=np.float32), np.zeros(3000), 6)
     kernel = np.exp(features.sharpness * (new @ vectors.T - 1))
     exact = kernel @ np.linalg.solve(features.gram(experts.RIDGE), np.eye(21)[labels])
 
@@ -34,8 +34,5 @@ def test_a_known_verb_with_another_intents_object_is_rejected():
             "set_reminder": [f"set {w} reminders for {h}" for h in hours for w in ("my", "two")],
         }
     )
-    crossed, merely_new = detector.method.score(
-        ["show my reminders for 3 pm", "show my wake ups for 3 pm"]
-    ).scope
-    assert crossed < merely_new
-    assert not detector.check("show my reminders for 3 pm").in_scope
+    assert detector.check("show my alarms for 3 pm")
+    assert not detector.check("show my reminders for 3 pm")

@@ -8,7 +8,7 @@ from offscope.evaluation import evaluate
 
 def test_tuning_moves_the_encoder_and_survives_thin_intents(detector, bank):
     thin = [(f"{verb} my {name} card", name) for name in "abcdefghij" for verb in ("wash", "paint")]
-    negatives = [(text, "oos") for text in sample_phrases("requests")[:20]]
+    negatives = [(text, "oos") for text in sample_phrases("general", most=22)]
     tuned = Detector.train(bank / "intents.csv", thin, negatives, method="tuned")
     before, after = (d.method.encoder.encode(["where is my card"]) for d in (detector, tuned))
     assert 0.8 < np.vdot(before, after) < 0.995

@@ -26,7 +26,7 @@ WIDTH = 48
 
 def write_encoder(folder):
     texts = [path.read_text().lower() for path in BANK.glob("*.[ct][sx][vt]")]
-    texts += sample_phrases("requests", "follow_ups", "background", "nouns")
+    texts += sample_phrases("general", "follow_ups", "background", "nouns", most=150)
     words = ["[UNK]", "[CLS]", "[SEP]", "##s"]
     words += sorted({word for text in texts for word in split_words(text) if word.isascii()})
     vectors = SentenceTransformer("all-MiniLM-L6-v2").encode(words)
@@ -50,7 +50,7 @@ def main():
     with TemporaryDirectory() as scratch:
         write_encoder(encoder := Path("build/small-encoder"))
         negatives = Path(scratch, "negatives.json")
-        negatives.write_text(json.dumps({"oos": sample_phrases("requests")[:20]}))
+        negatives.write_text(json.dumps({"oos": sample_phrases("general", most=22)}))
         for method in ("kernel", "tuned", "fast", "topics", "gan"):
             model = Path(scratch, method)
             options = ["--method", method, "--encoder", encoder, "--logs", BANK / "logs.txt"]

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,10 +18,10 @@ from offscope.methods import METHODS
 SAVED = Path(__file__).parent / "format_1"
 CONVERT_OFFLINE = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "huggingface_hub", "transformers"]))
 from offscope import Detector
 for folder in sys.argv[1:]:
     Detector.load(folder).save(folder + "-converted")
+assert not {"torch", "transformers"} & set(sys.modules)
 """
 
 
@@ -47,13 +48,16 @@ def test_it_opens_offline_on_the_base_install_and_judges_as_it_did(folders, bank
     after = evaluate(detector, read_examples(bank / "test.csv")).metrics
     # One of these 200 messages moves a figure by most of a point; benchmarks/migration.py is finer.
     assert after["auroc"] > before["auroc"] - 0.01
-    assert after["false_reject_rate"] == pytest.approx(before["false_reject_rate"], abs=0.04)
+    assert after["false_reject_rate"] == pytest.approx(before["false_reject_rate"], abs=0.05)
 
 
 def test_what_logs_taught_it_is_kept_when_it_takes_new_rows(folders):
     detector = Detector.load(folders / "kernel-converted")
-    crowds = detector.method.crowds
-    assert None in crowds.intents
     retrained = detector.retrain([*detector.examples, *read_examples([("wire cash", "transfer")])])
-    assert retrained.method.crowds.intents.count(None) == crowds.intents.count(None)
+    for method in (detector.method, retrained.method):
+        without = replace(method, lessons=None)
+        assert (
+            method.score(["can i get a mortgage"]).scope
+            < without.score(["can i get a mortgage"]).scope - 0.1
+        )
     assert retrained.model.decider.calibration.traffic

@@ -44,14 +44,12 @@ class Calibration:
     held_out: The model's own examples, each read by a model that was fitted without it.
     unrelated: The levels of sample phrases on other subjects.
     rate: The share of in-scope messages to reject.
-    strictness: How many times more of the logs' in-scope lines than of `held_out` are rejected.
     traffic: Labelled real messages. If there are any, they alone set the threshold.
     """
 
     held_out: Sample
     unrelated: Floats
     rate: float
-    strictness: float = 1.0
     traffic: Sample | None = None
 
     def threshold_level(self) -> float:
@@ -59,8 +57,7 @@ class Calibration:
         levels = (self.traffic or self.held_out).levels
         if not len(levels):
             return 0.0
-        rate = self.rate if self.traffic else self.rate / self.strictness
-        quantile = float(np.quantile(levels, rate, method="weibull"))
+        quantile = float(np.quantile(levels, self.rate, method="weibull"))
         return max(quantile, floor_for(len(levels), self.unrelated, float(np.median(levels))))
 
     def notes(self) -> list[str]:
@@ -84,7 +81,7 @@ class Calibration:
         return replace(self, rate=rate)
 
     def informed_by(self, earlier: "Calibration", intents: Ints) -> Self:
-        """With what logs and traffic taught an `earlier` model, whose intents are now `intents`.
+        """With what traffic taught an `earlier` model, whose intents are now `intents`.
 
         The traffic's texts are gone, but its levels still hold: they say where real messages lie
         between the weak end and the middle of the examples, whichever model reads them.
@@ -92,12 +89,12 @@ class Calibration:
         traffic = earlier.traffic
         if traffic:
             traffic = traffic._replace(intents=np.append(intents, UNKNOWN)[traffic.intents])
-        return replace(self, strictness=earlier.strictness, traffic=traffic)
+        return replace(self, traffic=traffic)
 
     def state(self) -> State:
         samples = {"held_out": self.held_out, "traffic": self.traffic}
         return State(
-            {"rate": self.rate, "strictness": self.strictness},
+            {"rate": self.rate},
             {"unrelated": self.unrelated},
             parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
         )

@@ -8,7 +8,6 @@ from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import Calibration
 from offscope.decision.scale import Scale, to_score
 from offscope.reading.levels import Readings
-from offscope.reading.small_talk import is_small_talk
 from offscope.support.state import State
 from offscope.verdict import Verdict
 
@@ -42,15 +41,25 @@ class Decider:
 
     def verdicts(self, readings: Readings) -> list[Verdict]:
         threshold, intents, overrides = self.threshold, self.intents, self.overrides
-        verdicts: list[Verdict] = []
-        for text, level, best in zip(readings.texts, readings.levels, readings.best, strict=True):
-            if text in overrides and len(verdicts) not in readings.follow_ups:
-                label = overrides[text]
-                level += -_OVERRIDE if label is None else _OVERRIDE
-                best = best if label is None else label
-            score = to_score(level) if text else 0.0
-            verdicts.append(Verdict(score >= threshold, intents[best], score, is_small_talk(text)))
-        return verdicts
+        levels, best = readings.levels.copy(), readings.best.copy()
+        for row, text in self.overridden(readings).items():
+            label = overrides[text]
+            levels[row] += -_OVERRIDE if label is None else _OVERRIDE
+            best[row] = best[row] if label is None else label
+        scores = [
+            to_score(level) if text else 0.0
+            for level, text in zip(levels, readings.texts, strict=True)
+        ]
+        return [
+            Verdict(score >= threshold, intents[intent], score, row in readings.small_talk)
+            for row, (score, intent) in enumerate(zip(scores, best, strict=True))
+        ]
+
+    def overridden(self, readings: Readings) -> dict[int, str]:
+        """By row, the labelled text that a message is, or that it is without its asides."""
+        found = {row: text for row, text in readings.requests.items() if text in self.overrides}
+        found.update((row, t) for row, t in enumerate(readings.texts) if t in self.overrides)
+        return {row: text for row, text in found.items() if row not in readings.follow_ups}
 
     def state(self) -> State:
         scale = [self.scale.zero, self.scale.unit]

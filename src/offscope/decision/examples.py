@@ -13,6 +13,8 @@ from offscope.support.arrays import Floats
 from offscope.support.state import State
 from offscope.verdict import Neighbour
 
+_SOMETHING_SAID = Turn("user", "…")
+
 
 class KeptExamples:
     def __init__(self, state: State) -> None:
@@ -23,15 +25,31 @@ class KeptExamples:
         """`vectors` has a row for each of `data.texts`, then for each of `data.negatives`."""
         quoted = [(example.text, example.intent) for example in data.originals]
         quoted += [(text, None) for text in data.negatives]
-        rows = [(e.text, e.intent, e.history, e.dialogue, e.turn, e.source) for e in examples]
+        # Training needs to know which rows are follow-ups and which share a conversation. It needs
+        # neither what was said before nor the conversation's name, and both can be personal.
+        names = sorted({e.dialogue for e in examples if e.dialogue is not None})
+        numbers = {name: f"#{number:07}" for number, name in enumerate(names)}
+        rows = [
+            (
+                e.text,
+                e.intent,
+                _has_spoken(e),
+                numbers.get(e.dialogue or ""),
+                e.turn,
+                e.source,
+                e.labelled,
+                e.answers,
+            )
+            for e in examples
+        ]
         values = {"quoted": quoted, "rows": sorted(rows, key=repr)}
         return cls(State(values, parts={"vectors": Int8Rows.of(vectors).state()}))
 
     @cached_property
     def all(self) -> list[Example]:
         return [
-            Example(text, intent, tuple(Turn(*earlier) for earlier in history), *rest)
-            for text, intent, history, *rest in self._state.values["rows"]
+            Example(text, intent, (_SOMETHING_SAID,) * has_spoken, *rest)
+            for text, intent, has_spoken, *rest in self._state.values["rows"]
         ]
 
     def text_at(self, row: int) -> str:
@@ -50,3 +68,7 @@ class KeptExamples:
 
     def state(self) -> State:
         return self._state
+
+
+def _has_spoken(example: Example) -> bool:
+    return any(turn.role == "user" for turn in example.history)

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from offscope.methods.protocol import Scorer, Scores
+from offscope.methods.protocol import Method, Scorer, Scores
+from offscope.reading.evidence import Scoring
 from offscope.reading.levels import squash
 from offscope.support.arrays import Floats
 
@@ -31,11 +32,14 @@ class Scale:
     def levels(self, raw: Floats) -> Floats:
         return np.subtract(raw, self.zero, dtype=np.float64) / self.unit
 
-    def applied_to(self, score: Scorer) -> Scorer:
-        """`score`, with levels in place of its scope scores."""
+    def applied_to(self, method: Method, score: Scorer | None = None) -> Scoring:
+        """`method` on this scale, with its own scorer or else `score`."""
+        score = score or method.score
 
         def scaled(texts: Sequence[str]) -> Scores:
             intents, raw, vectors = score(texts)
             return Scores(intents, self.levels(raw), vectors)
 
-        return scaled
+        return Scoring(
+            scaled, lambda intents: method.gaps(intents) / self.unit, method.abilities.instant
+        )

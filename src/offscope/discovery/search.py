@@ -119,7 +119,7 @@ def discover(detector: Detector, logs: Any) -> Discovery:
 
 def _subjects(detector: Detector, texts: list[str], own: Floats, notes: Notes) -> Floats:
     """Vectors that tell subjects apart. Without an encoder, a method's know only its intents."""
-    if hasattr(detector.method, "encoder"):
+    if detector.method.abilities.knows_subjects:
         return own
     try:
         encoder = SentenceEncoder.named(detector.settings.encoder or default_encoder(texts))

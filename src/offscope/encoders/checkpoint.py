@@ -13,10 +13,10 @@ from offscope.errors import ModelError
 from offscope.support.arrays import Floats
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
 _REVISIONS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    MULTILINGUAL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
 }
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "1_Pooling/config.json"]
 _OPTIONAL_FILES = [  # the defaults' own say nothing

@@ -43,6 +43,13 @@ class Int8Rows:
         products *= scales
         return products
 
+    def vectors(self) -> Floats:
+        return self._columns.T * self._scales[:, None]
+
+    def joined(self, other: "Int8Rows") -> Self:
+        columns = np.hstack([self._columns, other._columns])
+        return type(self)(columns, np.concatenate([self._scales, other._scales]))
+
     def state(self) -> State:
         return State(arrays={"columns": self._columns, "scales": self._scales})
 

@@ -1,7 +1,7 @@
 """Word features: words, word pairs, and runs of letters that survive typos and inflection."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import Self
 
@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from offscope.data.text import split_words
-from offscope.support.arrays import Bools
+from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
-_WORD_SHARE, _LETTER_SHARE = 0.72, 0.28
 _LETTERS = "#"  # starts a letter feature; `split_words` keeps it out of words
+_RUN_LENGTH = 3
 
 
 def word_terms(words: Sequence[str]) -> list[str]:
@@ -22,76 +22,68 @@ def word_terms(words: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chain(words, pairs)))
 
 
-def letter_terms(words: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(map(_letter_runs, words))))
-
-
-def _letter_runs(word: str) -> tuple[str, ...]:
-    padded = f"<{word}>"
-    return tuple(_LETTERS + padded[start : start + 4] for start in range(len(padded) - 3))
-
-
-def terms(text: str) -> list[str]:
-    words = split_words(text)
-    return word_terms(words) + letter_terms(words)
-
-
-def count_terms(texts: Iterable[str]) -> Counter[str]:
-    """In how many of `texts` each term stands."""
-    return Counter(chain.from_iterable(map(terms, texts)))
+def letter_terms(words: Sequence[str], length: int = _RUN_LENGTH) -> list[str]:
+    padded = (f"<{word}>" for word in words)
+    runs = (
+        _LETTERS + word[at : at + length] for word in padded for at in range(len(word) - length + 1)
+    )
+    return list(dict.fromkeys(runs))
 
 
 class WordFeatures:
     """Sparse rows whose dot product is the word part of the kernel, at most `weight`.
 
-    Terms outside the vocabulary count towards a row's length, so new words lower similarity.
+    Words and pairs make `word_share` of it, and runs of letters the rest. Terms outside the
+    vocabulary count towards a row's length, so new words lower similarity.
     """
 
-    def __init__(self, vocabulary: list[str], weight: float) -> None:
-        self.vocabulary, self._weight = vocabulary, weight
+    def __init__(
+        self,
+        vocabulary: list[str],
+        weight: float,
+        word_share: float = 0.5,
+        run_length: int = _RUN_LENGTH,
+    ) -> None:
+        self.vocabulary, self._run_length = vocabulary, run_length
+        self._weights = weight * word_share, weight * (1 - word_share)
+        self._values = {"weight": weight, "word_share": word_share, "run_length": run_length}
         self._columns = {term: column for column, term in enumerate(vocabulary)}
 
     @classmethod
-    def fit(
-        cls, texts: Iterable[str], further: Mapping[str, int], limit: int, weight: float
-    ) -> Self:
-        """Keep the `limit` most frequent among the terms of `texts` and the counted `further`."""
-        counts = count_terms(texts)
-        counts.update(further)
+    def fit(cls, texts: Iterable[str], limit: int, weight: float) -> Self:
+        """Keep the `limit` most frequent terms."""
+        counts = Counter(
+            term
+            for words in map(split_words, texts)
+            for term in word_terms(words) + letter_terms(words)
+        )
         return cls(sorted(counts, key=lambda term: (-counts[term], term))[:limit], weight)
 
-    def adopt(self, rows: csr_array, source: "WordFeatures") -> csr_array:
-        """`rows` that `source` encoded, as these features would have, less the terms they lack."""
-        columns = np.array([self._columns.get(term, -1) for term in source.vocabulary], np.int32)
-        known = np.flatnonzero(columns >= 0).astype(np.int32)
-        values = np.full(len(known), (self._weight / source._weight) ** 0.5, np.float32)
-        shape = len(columns), len(self.vocabulary)
-        return rows @ csr_array((values, (known, columns[known])), shape=shape)
-
-    def is_word(self) -> Bools:
-        """For each column, whether it is a word or pair, not a run of letters."""
-        return np.array([not term.startswith(_LETTERS) for term in self.vocabulary], dtype=bool)
-
-    def encode(self, texts: Sequence[str]) -> csr_array:
+    def encode(self, texts: Sequence[str]) -> tuple[csr_array, Ints]:
+        """The rows, and each text's count of words."""
         columns: list[int] = []
         values: list[float] = []
-        ends = [0]
-        for text in texts:
-            words = split_words(text)
-            for found, share in (
-                (word_terms(words), _WORD_SHARE),
-                (letter_terms(words), _LETTER_SHARE),
-            ):
+        ends, counts = [0], []
+        for words in map(split_words, texts):
+            families = word_terms(words), letter_terms(words, self._run_length)
+            for found, weight in zip(families, self._weights, strict=True):
                 known = [column for column in map(self._columns.get, found) if column is not None]
                 if known:
                     columns += known
-                    values += [(self._weight * share / len(found)) ** 0.5] * len(known)
+                    values += [(weight / len(found)) ** 0.5] * len(known)
             ends.append(len(columns))
+            counts.append(len(words))
         parts = np.array(values, np.float32), np.array(columns, np.int32), np.array(ends, np.int32)
-        return csr_array(parts, shape=(len(texts), len(self.vocabulary)))
+        return csr_array(parts, shape=(len(texts), len(self.vocabulary))), np.array(counts)
+
+    def carry_over(self, weights: Floats, source: "WordFeatures") -> Floats:
+        """`weights` for the features of `source`, as weights for these. Terms that they lack go."""
+        columns = [source._columns.get(term, -1) for term in self.vocabulary]
+        scale = np.float32((source._weights[0] / self._weights[0]) ** 0.5)
+        return np.append(weights, np.float32(0))[columns] * scale
 
     def state(self) -> State:
-        return State({"vocabulary": self.vocabulary, "weight": self._weight})
+        return State({"vocabulary": self.vocabulary, **self._values})
 
     @classmethod
     def restore(cls, state: State) -> Self:

@@ -86,7 +86,7 @@ def _splits(
     hidden_count = -(-len(intents) // _HIDE_ONE_IN) if len(intents) > 1 else 0
     negative_folds = random.permutation(len(negatives)) % _ROUNDS
     # A turn from the middle of a dialogue means little without the turns before it.
-    judgeable = ~data.follow_up | [bool(example.history) for example in data.originals]
+    judgeable = ~data.follow_up
     folds = data.folds // (FOLDS // _ROUNDS)
     for fold in range(rounds):
         hidden = intents[fold * hidden_count : (fold + 1) * hidden_count]

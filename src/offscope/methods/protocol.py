@@ -35,32 +35,16 @@ class Scores(NamedTuple):
 Scorer = Callable[[Sequence[str]], Scores]
 
 
-@dataclass(frozen=True)
-class MinedLogs:
-    """The log lines whose label is clear enough to learn from. Private: never save one.
-
-    Attributes:
-        labels: Each indexes the intents, or is one past them for a negative.
-        trust: From 0, for logs that score unlike the examples, to 1.
-    """
-
-    lines: list[str]
-    labels: Ints
-    trust: float
-
-
 @dataclass
 class Materials:
     """What a method learns from.
 
     Attributes:
-        mined: Set for a method whose `logs` are "mined", where the logs were of use.
         new_rows: In a refit, the rows of `data.texts + data.negatives` that the model lacks.
     """
 
     data: TrainingSet
     settings: Settings
-    mined: MinedLogs | None = None
     new_rows: Sequence[int] = ()
 
     @cached_property
@@ -106,17 +90,19 @@ class Abilities:
     """What sets a method apart, as far as the code around it must know.
 
     Attributes:
-        logs: Whether it takes no logs, takes them as they are, or takes `Materials.mined`.
-        uses_threads: Whether more threads speed up `score`.
+        logs: Whether it takes no logs, all of their lines, or the new ones that are requests.
+        instant: Whether `score` takes microseconds, mostly in Python. Threads then gain nothing.
         fixed_vectors: Whether the scorers of `Fit.held_out` give the vectors that `score` gives.
+        knows_subjects: Whether its vectors also tell apart subjects that the bot lacks.
         absorbs_examples: Whether `refit` still knows examples that it is no longer given.
         combinations: The ways in which `score_dialogue` can join turns, the default first.
         relates_intents: Whether it has `intent_tree`.
     """
 
-    logs: Literal["unused", "raw", "mined"]
-    uses_threads: bool = True
+    logs: Literal["unused", "all", "requests"]
+    instant: bool = False
     fixed_vectors: bool = True
+    knows_subjects: bool = False
     absorbs_examples: bool = False
     combinations: tuple[str, ...] = ("ver",)
     relates_intents: bool = False
@@ -154,6 +140,14 @@ class Method(ABC):
     def score_samples(self, phrases: Sequence[str]) -> Scores:
         """`score` for offscope's own sample phrases, whose vectors may be at hand."""
         return self.score(phrases)
+
+    def embed_samples(self, phrases: Sequence[str]) -> Floats:
+        """The vectors of `score_samples`."""
+        return self.embed(phrases)
+
+    def gaps(self, intents: Floats) -> Floats:
+        """From `Scores.intents`, how much lower the scope score would be for each intent alone."""
+        return intents.max(axis=1, keepdims=True) - intents
 
     def score_dialogue(self, turns: Sequence[str], combine: str) -> tuple[Floats, float]:
         """The intent and scope scores of a user's turns, taken as one.

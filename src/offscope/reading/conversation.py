@@ -1,179 +1,129 @@
 """Judge a turn in its conversation.
 
-Each user turn has a subject: its own if it stands alone, or else that of the earlier turn it leans
-on. A turn's level lies between its own and that subject's, as far as it depends on it. The bot's
-turns only show what was being talked about and whether something was asked; they lend no level.
+At each point a conversation has a subject: the last request that stood alone, or what the bot has
+since asked about. A turn's level lies between its own and the subject's, as far as it leans on it.
 """
 
-import hashlib
-import threading
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from offscope.data.examples import Turn
-from offscope.data.text import MAX_PART_LENGTH, clip, normalize
-from offscope.reading.forms import Form
-from offscope.reading.levels import Readings, blend
-from offscope.reading.parts import MessageReader, split_parts
-from offscope.reading.small_talk import is_small_talk
+from offscope.reading.forms import Forms
+from offscope.reading.judges import Judge
+from offscope.reading.levels import blend, squash_all
+from offscope.reading.roles import BotRole, Role
+from offscope.reading.turns import CLEAR_LEVEL, BotTurn, Seen, Standing, UserTurn
 from offscope.support.arrays import Floats
 
-_CACHED_TURNS = 8192
 _LOOK_BACK = 12  # turns
-_RECENCY = 2.5  # in relatedness: how much closer an older subject must be to be taken up again
-_CLEAR_LEVEL = 0.5  # from here up, a follow-up names its own intent
-_PLAIN_FOLLOW_UP = 0.7
-_PROMPTED_LEVEL = 0.5  # for an answer to the question that the bot opened with
+_TAKEN_UP_AGAIN = 0.15  # in relatedness: how much closer than the latest an older subject must be
+# One near miss would cost every follow-up, so a subject near the line is lifted by up to this.
+_DOUBT = 0.3
 
 
-class _Standing(NamedTuple):
-    level: float
-    intent: int
+class Followed(NamedTuple):
+    """Where a conversation's last turn stands, and whether it leans on an earlier one."""
+
+    standing: Standing
+    leans: bool
 
 
-class _Seen(NamedTuple):
-    """What one turn says by itself. A bot's has no `alone`; one that cannot lean has no `form`."""
-
-    vector: Floats
-    alone: _Standing | None = None
-    form: Form | None = None
-    asks: float = 0.0
-    has_subject: bool = False
-
-
-class Conversations:
-    """Remembers recent turns, by digest and not by text, so that each is encoded once."""
-
-    def __init__(self, messages: MessageReader, labels: Mapping[str, int | None]) -> None:
-        self._messages, self._dependence, self._labels = messages, messages.dependence, labels
-        self._cache: OrderedDict[bytes, _Seen] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def revise(
-        self, readings: Readings, messages: Sequence[str], histories: Sequence[Sequence[Turn]]
-    ) -> None:
-        """Revise the `readings` of `messages` by the turns before each."""
-        rows = [row for row, history in enumerate(histories) if history]
-        if not rows:
-            return
-        latest = self._see_user(readings, rows)
-        keys = [list(map(_digest, histories[row])) for row in rows]
-        turns = [turn for row in rows for turn in histories[row]]
-        seen = self._recall(dict(zip(chain(*keys), turns, strict=True)))
-        self._remember({_digest(Turn("user", messages[r])): latest[n] for n, r in enumerate(rows)})
-        for row, digests, last in zip(rows, keys, latest, strict=True):
-            readings.alone[row] = readings.levels[row]
-            earlier = [seen[key] for key in digests]
-            standing, leans = self._follow([*earlier, last], readings.intents.shape[1])
-            readings.levels[row], readings.best[row] = standing
-            if leans and last.form and last.form.follow_up >= _PLAIN_FOLLOW_UP:
-                readings.follow_ups.add(row)
-
-    def _recall(self, turns: dict[bytes, Turn]) -> dict[bytes, _Seen]:
-        with self._lock:
-            seen = {key: self._cache[key] for key in turns if key in self._cache}
-        new = {key: turn for key, turn in turns.items() if key not in seen}
-        if said := {key: normalize(turn.text) for key, turn in new.items() if turn.role == "user"}:
-            readings = self._messages.read(list(said.values()))
-            seen.update(zip(said, self._see_user(readings, range(len(said))), strict=True))
-        if told := {key: turn.text for key, turn in new.items() if turn.role != "user"}:
-            seen.update(zip(told, self._see_bot(list(told.values())), strict=True))
-        self._remember(seen)
-        return seen
-
-    def _remember(self, seen: dict[bytes, _Seen]) -> None:
-        with self._lock:
-            for key, turn in seen.items():
-                self._cache[key] = turn
-                self._cache.move_to_end(key)
-            while len(self._cache) > _CACHED_TURNS:
-                self._cache.popitem(last=False)
-
-    def _see_user(self, found: Readings, rows: Sequence[int]) -> list[_Seen]:
-        vectors = found.vectors[list(rows)]
-        forms = self._dependence.forms([clip(found.texts[row]) for row in rows], vectors)
-        seen = []
-        for row, form, vector in zip(rows, forms, vectors, strict=True):
-            text, alone = found.texts[row], _Standing(found.levels[row], found.best[row])
-            # No conversation excuses an off-topic request that rides along, or a known negative.
-            settled = not text or (row in found.weak_parts and alone.level < 0)
-            if text in self._labels:
-                if (label := self._labels[text]) is None:
-                    alone = _Standing(min(alone.level, -_CLEAR_LEVEL), alone.intent)
-                    settled = settled or form.follow_up < _PLAIN_FOLLOW_UP
-                else:
-                    alone = _Standing(max(alone.level, 0), label)
-            has_subject = bool(text) and not is_small_talk(text)
-            seen.append(_Seen(vector.copy(), alone, None if settled else form, 0.0, has_subject))
-        return seen
-
-    def _see_bot(self, raw: list[str]) -> list[_Seen]:
-        endings = [normalize(text)[-MAX_PART_LENGTH:] for text in raw]
-        questions = [_question(text[-MAX_PART_LENGTH:]) for text in raw]
-        distinct = list(dict.fromkeys(endings + questions))
-        vectors = dict(zip(distinct, self._messages.score(distinct).vectors, strict=True))
-        asks = self._dependence.asking(questions, np.array([vectors[text] for text in questions]))
-        return [
-            _Seen(vectors[text].copy(), asks=ask if text else 0)
-            for text, ask in zip(endings, asks, strict=True)
-        ]
-
-    def _follow(self, turns: list[_Seen], intents: int) -> tuple[_Standing, bool]:
-        """Where the last turn stands, and whether it leans on an earlier one."""
-        vectors = np.array([turn.vector for turn in turns])
-        subjects: dict[int, _Standing] = {}  # by turn, the last one being the current subject
-        for now, turn in enumerate(turns):
-            if turn.alone is None:
-                continue
-            standing, subject = turn.alone, None
-            asked = turns[now - 1].asks if now else 0.0
-            if turn.form and (subjects or asked > 0.5):
-                first = max(0, now - _LOOK_BACK)
-                related = self._dependence.relatedness(vectors[first:now] @ vectors[now]).tolist()
-                if subjects:
-                    earlier = _leaned_on(subjects, related, first)
-                    agreement = (standing.intent == earlier.intent) - 1 / intents
-                else:
-                    earlier = _Standing(max(_PROMPTED_LEVEL, standing.level), standing.intent)
-                    agreement = 0
-                lead = min(max(standing.level + 0.25, 0), 1) if earlier.level < 0 else 0
-                share = self._dependence.on_conversation(turn.form, related, asked, agreement, lead)
-                inherits = share > 0.5 and standing.level < _CLEAR_LEVEL
-                intent = earlier.intent if inherits else standing.intent
-                standing = _Standing(blend(standing.level, earlier.level, share), intent)
-                if share > 0.5:  # a run of follow-ups must not wear its subject down
-                    subject = _Standing(max(standing.level, earlier.level), intent)
-            if turn.has_subject:
-                subjects[now] = subject or _given_the_doubt(standing)
-        return standing, subject is not None
+def follow(turns: Sequence[Seen], forms: Forms, judge: Judge) -> Followed:
+    """The last of `turns` is the user's."""
+    evidence, related = turn_evidence(turns, forms)
+    chances = iter(zip(expit(judge.logits(evidence)[:, 0]).tolist(), related, strict=True))
+    subject: Standing | None = None
+    requests: dict[int, Standing] = {}  # by turn
+    for now, turn in enumerate(turns):
+        if isinstance(turn, BotTurn):
+            subject = _after_the_bot(turn, subject)
+            continue
+        share, closeness = next(chances)
+        standing, leans = turn.alone, bool(subject and turn.may_lean and share > 0.5)
+        if subject and turn.may_lean:
+            earlier = (
+                subject
+                if _is_question(turns[now - 1])
+                else _leaned_on(turn, subject, requests, closeness)
+            )
+            intent = earlier.intent if leans and not _names_its_own(turn) else standing.intent
+            standing = Standing(blend(standing.level, earlier.level, share), intent)
+            if leans:  # a run of follow-ups must not wear its subject down
+                own = turn.alone.level if _names_its_own(turn) else earlier.level
+                subject = Standing(max(own, earlier.level), intent)
+                standing = (
+                    standing if turn.answer is None else Standing(standing.level, turn.answer)
+                )
+        if turn.has_subject and not leans and (turn.answer is None or subject is None):
+            nearness = max(0, 1 - abs(standing.level + _DOUBT / 2) / (2 * _DOUBT))
+            subject = requests[now] = Standing(standing.level + _DOUBT * nearness, standing.intent)
+    return Followed(standing, leans)
 
 
-def _given_the_doubt(standing: _Standing) -> _Standing:
-    """Lift a new subject that is near the line, since one near miss would cost every follow-up."""
-    nearness = max(0, 1 - abs(standing.level + 0.15) / 0.6)
-    return _Standing(standing.level + 0.3 * nearness, standing.intent)
+def turn_evidence(turns: Sequence[Seen], forms: Forms) -> tuple[Floats, Floats]:
+    """For each user's turn, what `Judges.turns` weighs, and its relatedness to every turn."""
+    own = [turn for turn in turns if isinstance(turn, UserTurn)]
+    by_user = np.array([isinstance(turn, UserTurn) for turn in turns])
+    rows, vectors = np.flatnonzero(by_user), np.array([turn.vector for turn in turns])
+    levels, intents = np.array([turn.alone for turn in turns]).T
+    levels = squash_all(levels)
+    age = rows[:, None] - np.arange(len(turns))
+    recent = (age > 0) & (age <= _LOOK_BACK)
+    related = np.where(recent, forms.relatedness(vectors[rows] @ vectors.T), 0)
+    agrees = recent & (intents[rows, None] == intents) & (levels > 0)
+    before = [turns[row - 1] if row else None for row in rows.tolist()]
+    asked = [t.roles if isinstance(t, BotTurn) else np.zeros(len(BotRole)) for t in before]
+    echoes = [
+        len(turn.words & t.words) / max(len(turn.words), 1) if isinstance(t, BotTurn) else 0
+        for turn, t in zip(own, before, strict=True)
+    ]
+    evidence: list[Any] = [
+        np.array([turn.columns for turn in own]),
+        levels[rows],
+        np.array(asked),
+        np.array(echoes),
+        related[np.arange(len(rows)), rows - 1],
+        related.max(axis=1),
+        (related * by_user).max(axis=1),
+        agrees.any(axis=1),
+        np.where(recent & by_user, levels, -1).max(axis=1),
+    ]
+    return np.column_stack(evidence), related
 
 
-def _leaned_on(subjects: dict[int, _Standing], related: list[float], first: int) -> _Standing:
-    """The current subject, unless the turn is much closer to an earlier one."""
-    chosen = next(reversed(subjects))
-    to_beat = (related[chosen - first] if chosen >= first else 0) + _RECENCY
-    for turn, closeness in enumerate(related, first):
-        if closeness > to_beat and turn in subjects:
-            chosen, to_beat = turn, closeness
-    return subjects[chosen]
+def _is_question(turn: Seen) -> bool:
+    return (
+        isinstance(turn, BotTurn) and turn.roles[BotRole.CONFIRMS] + turn.roles[BotRole.ASKS] > 0.5
+    )
 
 
-def _question(text: str) -> str:
-    """The last question in a bot's turn, or else its last sentence."""
-    end = max(text.rfind("?"), text.rfind("？"))
-    return (split_parts(normalize(text[:end] if end > 0 else text)) or [""])[-1]
+def _after_the_bot(turn: BotTurn, subject: Standing | None) -> Standing | None:
+    """A question from the bot opens a subject if there is none, or if it is plainly on another."""
+    confirms, asks = turn.roles[BotRole.CONFIRMS], turn.roles[BotRole.ASKS]
+    if not _is_question(turn):
+        return subject
+    if subject is None:
+        return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
+    # "Which account?" serves the user's request. "Shall I do this other thing?" replaces it.
+    if (turn.alone.level > CLEAR_LEVEL and confirms > asks) or subject.level < 0 < turn.alone.level:
+        return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
+    return subject
 
 
-def _digest(turn: Turn) -> bytes:
-    content = f"{turn.role}:{turn.text}".encode(errors="surrogatepass")
-    return hashlib.blake2b(content, digest_size=16).digest()
+def _leaned_on(
+    turn: UserTurn, subject: Standing, requests: dict[int, Standing], related: Floats
+) -> Standing:
+    """An answer belongs to what was just asked. A follow-up may go back to an earlier request."""
+    if len(requests) < 2 or turn.roles[[Role.YES, Role.NO, Role.REMARKS]].sum() > 0.5:
+        return subject
+    *older, latest = requests
+    closest = max(older, key=related.__getitem__)
+    return requests[closest] if related[closest] > related[latest] + _TAKEN_UP_AGAIN else subject
+
+
+def _names_its_own(turn: UserTurn) -> bool:
+    """Whether a turn that leans still says which intent it means, as "can I get a refund on it"."""
+    answers = turn.roles[[Role.YES, Role.NO, Role.VALUES, Role.NOUNS, Role.REMARKS]].sum() > 0.5
+    return turn.alone.level >= CLEAR_LEVEL and turn.answer is None and not answers

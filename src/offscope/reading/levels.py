@@ -6,6 +6,9 @@ percentile) of new in-scope messages, and 1 is a typical one. It knows nothing o
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from offscope.support.arrays import Floats
 
@@ -15,12 +18,16 @@ class Readings:
     """Messages as they were read, by column.
 
     Attributes:
-        texts: Normalised.
+        texts: Cleaned.
         best: The likeliest intent's index.
-        intents, vectors: As in `Scores`, for each message without its history.
-        weak_parts: By row, the part that held the level down.
-        alone: By row, the level without the history, where there was one.
-        follow_ups: The rows that plainly have no meaning without their history.
+        intents, vectors: As in `Scores`, for each message's request without its history.
+        requests: By row, a message less its asides, where it has several clauses.
+        weak_parts: By row, the clause that held the level down.
+        alone: By row, the level and the intent without the history, where there was one.
+        doubted: The rows that score as in scope, but are another kind of request.
+        follow_ups: The rows that have no meaning without their history.
+        steering: The rows that only call for a person, for help, or to call something off.
+        small_talk: Those, and bare greetings, thanks and goodbyes.
     """
 
     texts: list[str]
@@ -28,18 +35,33 @@ class Readings:
     best: list[int]
     intents: Floats
     vectors: Floats
+    requests: dict[int, str] = field(default_factory=dict)
     weak_parts: dict[int, str] = field(default_factory=dict)
-    alone: dict[int, float] = field(default_factory=dict)
+    alone: dict[int, tuple[Any, Any]] = field(default_factory=dict)
+    doubted: set[int] = field(default_factory=set)
     follow_ups: set[int] = field(default_factory=set)
+    steering: set[int] = field(default_factory=set)
+    small_talk: set[int] = field(default_factory=set)
 
-    def rows(self, rows: slice) -> "Readings":
-        columns = self.texts, self.levels, self.best, self.intents, self.vectors
-        return Readings(*(column[rows] for column in columns))  # type: ignore[arg-type]
+    def update(self, rows: list[int], other: "Readings") -> None:
+        """Put the readings of `other`, which had no histories, in the places `rows`."""
+        for row, level, best in zip(rows, other.levels, other.best, strict=True):
+            self.levels[row], self.best[row] = level, best
+        self.intents[rows], self.vectors[rows] = other.intents, other.vectors
+        self.requests.update((rows[place], text) for place, text in other.requests.items())
+        self.weak_parts.update((rows[place], text) for place, text in other.weak_parts.items())
+        self.doubted.update(rows[place] for place in other.doubted)
+        self.steering.update(rows[place] for place in other.steering)
+        self.small_talk.update(rows[place] for place in other.small_talk)
 
 
 def squash(level: float) -> float:
     """Into (-1, 1), slowly enough at both ends to make no ties."""
     return level / math.hypot(1.0, level)
+
+
+def squash_all(levels: Floats) -> Floats:
+    return levels / np.hypot(1.0, levels)
 
 
 def blend(own: float, other: float, share: float) -> float:

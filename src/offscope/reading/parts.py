@@ -1,104 +1,121 @@
-"""Long and mixed messages: a message is as in scope as its weakest self-contained request."""
+"""A message of several clauses: which of them make up its request, and whether one is another.
 
-import re
-import textwrap
-from dataclasses import dataclass
-from itertools import chain
-from statistics import fmean
+Asides are left out, and the rest is read as one text. No clause counts against a message merely
+for not looking in scope: it must look like a request of its own.
+"""
+
+from collections.abc import Sequence
+from itertools import compress, pairwise
 from typing import NamedTuple
 
-from offscope.data.text import MAX_PART_LENGTH, clip, normalize
-from offscope.methods.protocol import Scorer, Scores
-from offscope.reading.dependence import Dependence
-from offscope.reading.levels import Readings, blend
-from offscope.reading.small_talk import is_small_talk
+import numpy as np
 
-_SENTENCE_END = re.compile(  # but not after "p.m."
-    r"[.!?;。؟।](?:(?<!\.[a-z]\.)[\"')\]”»」]* |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))"
-)
-_WINDOW = 160  # for text that runs on without a full stop
-_BEST_PART_SHARE = 0.6
-_VETO = 0.25  # the drop in level at which a part is named as the cause
+from offscope.data.text import MAX_PART_LENGTH, normalize
+from offscope.reading.evidence import Evidence
+from offscope.reading.forms import Forms
+from offscope.reading.judges import Judge, ceiling
+from offscope.reading.levels import squash, squash_all
+from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, Role
+from offscope.reading.small_talk import is_courteous
+from offscope.reading.tagger import FULL_STOP, Clause
+from offscope.support.arrays import Floats, Ints, softmax
+
+KEEP, DROP, VETO = range(3)  # the columns of `Judges.parts`
+
+_MANY = 12  # clauses; more make any one of them no less likely to be another request
+_SURELY = 2 / 3  # as a chance
 
 
-class Cut(NamedTuple):
-    """Normalised messages, cut up for a method.
+class Parts(NamedTuple):
+    """A message's clauses, with the evidence on each.
 
-    Attributes:
-        parts: By row, the parts of each message that has several.
-        pieces: What to score: every message as far as a method reads, and then all the parts.
+    `whole` is their level as one text, if a method can read so much. It falls with an aside or
+    another request, and rises where a cut was wrong.
     """
 
-    texts: list[str]
-    parts: dict[int, list[str]]
-    pieces: list[str]
+    clauses: list[Clause]
+    found: Evidence
+    whole: float | None
 
 
-@dataclass(frozen=True)
-class MessageReader:
-    """Reads each message without its history. `score` gives levels for its scope scores."""
+class Weighed(NamedTuple):
+    """Attributes:
+    kept: The clauses that make up the request.
+    request: Those as one text, or None if a method could not read so much.
+    weakest: The clause that is most like another request.
+    ceiling: The highest level that it leaves the message.
+    """
 
-    score: Scorer
-    dependence: Dependence
-
-    def read(self, texts: list[str]) -> Readings:
-        """Read one or more normalised texts."""
-        cut = cut_up(texts)
-        return weigh(cut, self.score(cut.pieces), self.dependence)
-
-
-def split_parts(text: str) -> list[str]:
-    """The distinct sentences of a normalised text, none longer than `MAX_PART_LENGTH`."""
-    parts: list[str] = []
-    for sentence in _SENTENCE_END.split(text):
-        parts += textwrap.wrap(sentence, _WINDOW) if len(sentence) > MAX_PART_LENGTH else [sentence]
-    return list(dict.fromkeys(filter(None, map(normalize, parts))))
+    kept: Ints
+    request: str | None
+    weakest: int
+    ceiling: float
 
 
-def cut_up(texts: list[str]) -> Cut:
-    parts = {
-        row: split_parts(text)
-        for row, text in enumerate(texts)
-        if len(text) > MAX_PART_LENGTH or _SENTENCE_END.search(text)
-    }
-    return Cut(texts, parts, [*map(clip, texts), *chain(*parts.values())] if parts else texts)
+def without_acknowledgements(clauses: list[Clause]) -> list[Clause]:
+    """A yes, a no or a thank-you is not the request of a message that says anything else.
+
+    That holds on a bot with intents for them too, where they would score well.
+    """
+    roles = softmax(np.array([clause.logits[ROLE_COLUMNS] for clause in clauses]))
+    says_more = roles[:, [Role.COURTESY, Role.YES, Role.NO]].sum(axis=1) < _SURELY
+    # The tagger can take an opening that it does not know for a greeting.
+    says_more |= [not is_courteous(clause.text) for clause in clauses]
+    return list(compress(clauses, says_more)) or clauses
 
 
-def weigh(cut: Cut, scores: Scores, dependence: Dependence) -> Readings:
-    """One reading for each message, from the `scores` of `cut.pieces`."""
-    best = scores.intents.argmax(1).tolist()
-    pieces = Readings(cut.pieces, scores.scope.tolist(), best, scores.intents, scores.vectors)
-    if not cut.parts:
-        return pieces
-    end = len(cut.texts)
-    readings = pieces.rows(slice(end))
-    readings.texts = cut.texts
-    for row, parts in cut.parts.items():
-        start, end = end, end + len(parts)
-        _combine(readings, row, pieces.rows(slice(start, end)), dependence)
-    return readings
+def weigh(text: str, parts: Parts, forms: Forms, judge: Judge) -> Weighed:
+    clauses, found, _ = parts
+    if len(clauses) == 1:
+        return Weighed(np.zeros(1, int), clauses[0].text, 0, np.inf)
+    logits = judge.logits(part_evidence(parts, forms))
+    to_keep = np.logaddexp(logits[:, KEEP], logits[:, VETO]) - logits[:, DROP]
+    kept = np.flatnonzero(to_keep >= min(0, to_keep.max()))
+    to_veto = logits[:, VETO] - np.logaddexp(logits[:, KEEP], logits[:, DROP])
+    ceilings = np.maximum(found.levels, ceiling(-to_veto))
+    weakest = int(kept[ceilings[kept].argmin()])
+    return Weighed(kept, as_one(text, clauses, kept.tolist()), weakest, float(ceilings[weakest]))
 
 
-def _combine(readings: Readings, row: int, parts: Readings, dependence: Dependence) -> None:
-    """Revise the message `row` of `readings` by its `parts`."""
-    content = [number for number, part in enumerate(parts.texts) if not is_small_talk(part)]
-    if not content:
-        return
-    read_whole = len(readings.texts[row]) <= MAX_PART_LENGTH
-    level = readings.levels[row] if read_whole else fmean(parts.levels[n] for n in content)
-    top = max(content, key=parts.levels.__getitem__)
-    if parts.levels[top] >= level:
-        level += _BEST_PART_SHARE * (parts.levels[top] - level)
-        readings.best[row], readings.intents[row] = parts.best[top], parts.intents[top]
+def part_evidence(parts: Parts, forms: Forms) -> Floats:
+    """Each clause's own evidence, its place, and how it compares with the best of the others."""
+    clauses, found, whole = parts
+    count, levels, asks = (
+        len(clauses),
+        squash_all(found.levels),
+        found.roles[:, REQUESTS].sum(axis=1),
+    )
+    second, first = np.argsort(levels + asks, kind="stable")[-2:]
+    other = np.where(np.arange(count) == first, second, first)
+    cuts = np.array([*(clause.cut for clause in clauses), FULL_STOP]) / FULL_STOP
+    joined = np.array([*(clause.joined for clause in clauses), False])
+    return np.column_stack(
+        [
+            found.columns,
+            levels,
+            levels[other],
+            asks[other],
+            np.full(count, 0 if whole is None else squash(whole) - levels.max()),
+            np.full(count, whole is None),
+            found.roles[other, Role.DENIALS],
+            forms.relatedness(np.vecdot(found.vectors, found.vectors[other])),
+            found.best == found.best[other],
+            np.log([len(clause.text) for clause in clauses]) / 3 - 1,
+            np.arange(count) == 0,
+            np.arange(count) == count - 1,
+            np.minimum(cuts[:-1], 1),
+            np.minimum(cuts[1:], 1),
+            joined[:-1],
+            joined[1:],
+            np.full(count, np.log(min(count, _MANY) / 2) / 2),
+        ]
+    )
 
-    forms = dependence.forms(parts.texts, parts.vectors)
-    related = dependence.relatedness(parts.vectors @ parts.vectors[top]).tolist()
-    lifted = {}
-    for number in content:
-        own = parts.levels[number]
-        share = dependence.within_message(forms[number], related[number], own)
-        lifted[number] = blend(own, level, share)
-    weakest = min(lifted, key=lifted.__getitem__)
-    if lifted[weakest] < level - _VETO:
-        readings.weak_parts[row] = parts.texts[weakest]
-    readings.levels[row] = min(level, lifted[weakest])
+
+def as_one(text: str, clauses: list[Clause], kept: Sequence[int]) -> str | None:
+    """Neighbours stay joined as they were typed."""
+    joined = text[clauses[kept[0]].start : clauses[kept[0]].end]
+    for before, clause in pairwise(clauses[number] for number in kept):
+        follows = clause.number == before.number + 1
+        joined += text[before.end : clause.end] if follows else f". {clause.text}"
+    return normalize(joined) if len(joined) <= MAX_PART_LENGTH else None

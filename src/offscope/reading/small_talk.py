@@ -1,12 +1,13 @@
-"""Bare greetings, thanks and goodbyes.
+"""Bare greetings, thanks and goodbyes, and bare calls for a person, for help or to stop.
 
-Gateways let these through, so they are matched against a closed list: nothing can ride along.
+Gateways let these through, so they are matched against closed lists: nothing can ride along.
 """
 
 import re
+from functools import cache
 
-from offscope.data.samples import sample_lines
-from offscope.data.text import normalize, split_words
+from offscope.data.samples import sample_lines, sample_phrases
+from offscope.data.text import fold, normalize, split_words
 
 _MOST_WORDS = 30
 
@@ -17,7 +18,7 @@ def _read_phrases() -> tuple[set[str], set[str]]:
     beside: set[str] = set()
     for line in sample_lines("small_talk")[1:]:
         for found, phrases in zip((alone, beside), line.split(" + "), strict=False):
-            found.update(map(normalize, phrases.split(",")))
+            found.update(fold(normalize(phrase)) for phrase in phrases.split(","))
     return alone, beside
 
 
@@ -36,9 +37,35 @@ _EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 def is_small_talk(text: str) -> bool:
     """`text` is normalised."""
+    text = fold(text)
     if text[:4] not in _STARTS and text[:2] not in _SHORT_STARTS:  # spares most messages the rest
         return False
     words = split_words(text if text.isascii() else _EMOJI.sub(" ", text))
     if len(words) > _MOST_WORDS or not _WORDS.issuperset(words):
         return False
     return bool(_PATTERN.fullmatch(" ".join(words) + " "))
+
+
+def only_steers(text: str) -> bool:
+    """Whether it has no word but those that people steer a conversation with, and so no subject."""
+    words = split_words(fold(text))
+    return 0 < len(words) <= _MOST_WORDS and steering_words().issuperset(words)
+
+
+@cache
+def steering_words() -> frozenset[str]:
+    return _words_of("person", "help", "cancel", "yes", "no")
+
+
+def is_courteous(text: str) -> bool:
+    """Whether it has no word but those of greetings, thanks, yeses and noes."""
+    return _courteous_words().issuperset(split_words(fold(text)))
+
+
+@cache
+def _courteous_words() -> frozenset[str]:
+    return _words_of("courtesy", "yes", "no")
+
+
+def _words_of(*kinds: str) -> frozenset[str]:
+    return _WORDS.union(word for text in sample_phrases(*kinds) for word in split_words(fold(text)))

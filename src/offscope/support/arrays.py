@@ -15,6 +15,12 @@ def unit_rows(rows: Floats) -> Floats:
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
 
 
+def softmax(logits: Floats) -> Floats:
+    """By row. For a lone message, SciPy's takes three times as long."""
+    powers = np.exp(logits - np.maximum.reduce(logits, axis=1, keepdims=True))
+    return powers / np.add.reduce(powers, axis=1, keepdims=True)
+
+
 def round_to_int8(matrix: Floats, axis: int, reach: int = 127) -> tuple[Ints, Floats]:
     """Whole numbers within ±`reach`, and the scales along `axis` that make them `matrix`."""
     largest = np.maximum(matrix.max(axis, keepdims=True), -matrix.min(axis, keepdims=True))

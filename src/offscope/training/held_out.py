@@ -5,41 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 
 from offscope.data.samples import sample_phrases
+from offscope.data.text import clip
 from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import Sample, floor_for
 from offscope.decision.scale import Scale
 from offscope.methods.protocol import Fit, Method, Scorer, Scores
-from offscope.reading.dependence import Dependence
-from offscope.reading.parts import Cut, cut_up, weigh
+from offscope.reading.reader import Familiarity, Reader
 from offscope.support.arrays import Floats
 from offscope.support.progress import track
 
+_UNRELATED = 130  # sample phrases of each kind
 
-def measure(fit: Fit, data: TrainingSet, dependence: Dependence) -> tuple[Scale, Sample, Floats]:
+
+def measure(fit: Fit, data: TrainingSet, bot: Familiarity) -> tuple[Scale, Sample, Floats]:
     """The scale, the held-out examples as they are read, and the levels of unrelated phrases."""
-    method, rows = fit.method, []
-    folds: list[tuple[Cut, Scores]] = []
+    method, rows, folds = fit.method, [], []
+    # The threshold is for messages that stand alone; answers get their level from history.
+    stands_alone = ~data.follow_up & ~bot.habits.gives_values[data.labels]
     for held, score in track(fit.held_out, "Calibrating"):
-        # The threshold is for messages that stand alone; follow-ups get their level from history.
-        if openers := held[~data.follow_up[held]].tolist():
-            cut = cut_up([data.texts[row] for row in openers])
-            folds.append((cut, _with_vectors_of(method, score, cut.pieces)))
+        if openers := held[stands_alone[held]].tolist():
+            texts = [data.texts[row] for row in openers]
+            folds.append((texts, _remembering(method, score)))
             rows += openers
-    unrelated = method.score_samples(sample_phrases("requests", "nouns", "noise")).scope
+    samples = sample_phrases("general", "nouns", "noise", most=_UNRELATED)
+    unrelated = method.score_samples(samples).scope
     if folds:
-        raw = np.concatenate([scores.scope[: len(cut.texts)] for cut, scores in folds])
+        raw = np.concatenate([score(list(map(clip, texts))).scope for texts, score in folds])
         scale = Scale.fit(np.maximum(raw, floor_for(len(raw), unrelated, float(np.median(raw)))))
     else:
         typical = float(np.median(method.score(data.clipped().texts).scope))
         floor = floor_for(0, unrelated, typical)
         scale = Scale(floor, max(typical - floor, 1e-6))
-    levels = [
-        level
-        for cut, scores in folds
-        for level in weigh(
-            cut, scores._replace(scope=scale.levels(scores.scope)), dependence
-        ).levels
-    ]
+    readers = ((Reader(scale.applied_to(method, score), bot, {}), texts) for texts, score in folds)
+    levels = [level for reader, texts in readers for level in reader.read(texts).levels]
     return (
         scale,
         Sample(np.array(levels), data.labels[rows], np.array(rows, int)),
@@ -47,9 +45,16 @@ def measure(fit: Fit, data: TrainingSet, dependence: Dependence) -> tuple[Scale,
     )
 
 
-def _with_vectors_of(method: Method, score: Scorer, texts: Sequence[str]) -> Scores:
-    """`score`, with the final method's vectors, which are the ones that forms were learned on."""
-    scores = score(texts)
-    return (
-        scores if method.abilities.fixed_vectors else scores._replace(vectors=method.embed(texts))
-    )
+def _remembering(method: Method, score: Scorer) -> Scorer:
+    """`score`, which scores no text twice, with the vectors that forms were learned on."""
+    known: dict[str, tuple[Floats, ...]] = {}
+
+    def remembering(texts: Sequence[str]) -> Scores:
+        if new := [text for text in texts if text not in known]:
+            found = score(new)
+            if not method.abilities.fixed_vectors:
+                found = found._replace(vectors=method.embed(new))
+            known.update(zip(new, zip(*found, strict=True), strict=True))
+        return Scores(*map(np.array, zip(*(known[text] for text in texts), strict=True)))
+
+    return remembering

@@ -1,65 +1,46 @@
-"""Give labels to the log lines that are clearly in or out of scope."""
+"""Which log lines a method learns from, and what the owner is told of them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from offscope.data.training_set import TrainingSet
-from offscope.encoders.spelling import Speller
-from offscope.methods.kernel.crowds import common_terms
-from offscope.methods.kernel.learner import Learner
-from offscope.methods.protocol import Materials, MinedLogs
-from offscope.reading.forms import follow_up_shares
-from offscope.support.arrays import Floats, Ints
-from offscope.training.sifting import sift
+from offscope.reading.roles import LEANING, ROLE_COLUMNS, Role
+from offscope.reading.tagger import shipped_tagger
+from offscope.support.arrays import softmax
+from offscope.support.threads import in_chunks
+from offscope.training.model import Model
 
-_FEWEST_ROWS = 20
-_YARDSTICK_ROWS = 1500
+FEWEST_LINES = 20  # and as many examples; fewer show no pattern
 
-
-class Mining(NamedTuple):
-    """`strictness` is how many times more in-scope lines than examples a threshold rejects."""
-
-    mined: MinedLogs | None
-    note: str
-    strictness: float = 1.0
+_COUNTED_LINES = 2000
 
 
-def mine_logs(materials: Materials) -> Mining:
-    data, encoder, seed = materials.data, materials.encoder, materials.settings.seed
+def requests_among(data: TrainingSet) -> list[str]:
+    """The new lines that stand alone. "Yes" scores low by itself, but it is not out of scope."""
     known = {*data.texts, *data.negatives}
-    speller = Speller.fit(known, encoder.knows_word)
-    mended = sorted(set(map(speller.mend, data.logs)))
-    lines = [line for line in mended if line not in known]
-    openers = np.flatnonzero(~data.follow_up & (data.folds >= 0))
-    if min(len(lines), len(openers)) < _FEWEST_ROWS:
-        return Mining(
-            None, f"The logs were not used: that takes {_FEWEST_ROWS} new lines and examples."
-        )
-
-    learner = Learner(data, encoder, seed, common_terms(mended))
-    logs = learner.encode(lines)
-    scores = learner.score(logs)
-    follow_up = follow_up_shares(lines, logs.vectors, encoder.encode_samples)
-    yardstick = _yardstick(learner, data, openers, seed)
-    examples = learner.features[: len(data.texts)]
-    found = sift(logs, scores.scope, follow_up, examples, *yardstick, seed)
-    negative = found.negative
-    note = (
-        f"Of {len(lines):,} distinct new log lines, {negative.sum():,} ({negative.mean():.0%}) "
-        f"look out of scope, and {found.positive.sum():,} widened the intents."
+    lines = [line for line in data.logs if line not in known]
+    if min(len(lines), len(data.texts)) < FEWEST_LINES:
+        return []
+    logits = np.vstack(
+        in_chunks(lambda chunk: shipped_tagger().tag(chunk)[0], lines, "Reading the logs")
     )
-    if found.trust < 0.5:
-        note += " The logs are unlike the examples, so only the clearest cases were taken."
-    rows = np.flatnonzero(negative | found.positive)
-    labels = np.where(negative, len(data.intents), scores.intents.argmax(axis=1))[rows]
-    mined = MinedLogs([lines[row] for row in rows], labels, found.trust) if len(rows) else None
-    return Mining(mined, note, found.strictness)
+    leaning = softmax(logits[:, ROLE_COLUMNS])[:, [*LEANING, Role.COURTESY]].sum(axis=1)
+    requests = list(compress(lines, leaning < 0.5))
+    return requests if len(requests) >= FEWEST_LINES else []
 
 
-def _yardstick(learner: Learner, data: TrainingSet, rows: Ints, seed: int) -> tuple[Ints, Floats]:
-    """Examples drawn one by one, as log lines are, and their scores when held out."""
-    held = np.random.default_rng(seed).permutation(rows)[:_YARDSTICK_ROWS]
-    folds = np.array_split(held, min(len(held), -(-10 * len(held) // len(data.texts))))
-    scores = [learner.score(learner.features[fold], data.spare(fold)).scope for fold in folds]
-    return held, np.concatenate(scores)
+def note_on(requests: Sequence[str], model: Model) -> str:
+    if not requests:
+        return (
+            f"The logs were not used: that takes {FEWEST_LINES} new requests, and as many examples."
+        )
+    sample = requests[:: 1 + len(requests) // _COUNTED_LINES]
+    verdicts = in_chunks(
+        lambda chunk: model.decider.verdicts(model.reader.read(chunk)), sample, "Judging the logs"
+    )
+    rejected = np.mean([not verdict for chunk in verdicts for verdict in chunk])
+    return (
+        f"Of {len(requests):,} distinct new requests in the logs, {rejected:.0%} look out of scope."
+    )

@@ -9,8 +9,7 @@ from offscope.decision.examples import KeptExamples
 from offscope.methods import method_named
 from offscope.methods.protocol import Method
 from offscope.methods.settings import Settings
-from offscope.reading.dependence import Dependence
-from offscope.reading.reader import Reader
+from offscope.reading.reader import Familiarity, Reader
 from offscope.support.state import State
 
 
@@ -20,7 +19,7 @@ class Model:
 
     settings: Settings
     method: Method
-    dependence: Dependence
+    familiarity: Familiarity
     decider: Decider
     examples: KeptExamples
     notes: list[str]
@@ -28,13 +27,13 @@ class Model:
 
     @cached_property
     def reader(self) -> Reader:
-        score = self.decider.scale.applied_to(self.method.score)
-        return Reader(score, self.dependence, self.decider.overrides)
+        scoring = self.decider.scale.applied_to(self.method)
+        return Reader(scoring, self.familiarity, self.decider.overrides)
 
     def state(self) -> State:
         settings = {name: getattr(self.settings, name) for name in ("method", "encoder", "seed")}
         values = {"settings": settings, "notes": self.notes, "log_notes": self.log_notes}
-        parts = ("method", "dependence", "decider", "examples")
+        parts = ("method", "familiarity", "decider", "examples")
         return State(values, parts={name: getattr(self, name).state() for name in parts})
 
     @classmethod
@@ -45,7 +44,7 @@ class Model:
         return cls(
             settings,
             method_named(settings.method).restore(parts["method"]),
-            Dependence.restore(parts["dependence"]),
+            Familiarity.restore(parts["familiarity"]),
             decider,
             KeptExamples(parts["examples"]),
             values["notes"],

@@ -1,6 +1,9 @@
 """From examples and logs to a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from offscope.data.checks import data_notes
 from offscope.data.examples import Example
@@ -12,48 +15,54 @@ from offscope.decision.scale import Scale
 from offscope.methods import method_named
 from offscope.methods.protocol import Fit, Materials
 from offscope.methods.settings import Settings
-from offscope.reading.dependence import Dependence
+from offscope.reading.cleaning import Cleaner
+from offscope.reading.forms import Forms
+from offscope.reading.habits import Habits
+from offscope.reading.reader import Familiarity
+from offscope.reading.tagger import shipped_tagger
 from offscope.support.threads import one_blas_thread
 from offscope.training.held_out import measure
-from offscope.training.logs import mine_logs
+from offscope.training.logs import note_on, requests_among
 from offscope.training.model import Model
-from offscope.training.rows import build_training_set
-
-_MOST_STRICTNESS = 1.3  # logs are unlabeled, so they may move the rate only a little
+from offscope.training.rows import build_training_set, cleaner_for
 
 
 @one_blas_thread()
 def train_model(examples: Sequence[Example], logs: Sequence[str], settings: Settings) -> Model:
     kind = method_named(settings.method)
-    data = build_training_set(examples, logs, settings.seed)
-    materials = Materials(data.clipped(), settings)
-    log_notes, strictness = [], 1.0
-    if data.logs and kind.abilities.logs == "mined":
-        materials.mined, note, strictness = mine_logs(materials)
-        log_notes.append(note)
-    elif data.logs and kind.abilities.logs == "unused":
-        log_notes.append(f"The method {settings.method} does not learn from logs.")
-    fit = kind.fit(materials)
-    return assemble(examples, data, fit, settings, log_notes, min(strictness, _MOST_STRICTNESS))
+    cleaner = cleaner_for(examples)
+    data = build_training_set(examples, logs, settings.seed, cleaner)
+    use = kind.abilities.logs if data.logs else "all"
+    if use != "all":
+        data = replace(data, logs=requests_among(data) if use == "requests" else [])
+    model = assemble(
+        examples, cleaner, data, kind.fit(Materials(data.clipped(), settings)), settings
+    )
+    if use == "unused":
+        return replace(model, log_notes=[f"The method {settings.method} does not learn from logs."])
+    return replace(model, log_notes=[note_on(data.logs, model)]) if use == "requests" else model
 
 
 def assemble(
     examples: Sequence[Example],
+    cleaner: Cleaner,
     data: TrainingSet,
     fit: Fit,
     settings: Settings,
-    log_notes: list[str],
-    strictness: float = 1.0,
     measured: tuple[Scale, Calibration] | None = None,
 ) -> Model:
     """Build the stages around a fitted method. Unless `measured`, held-out rows calibrate it."""
-    clipped = data.clipped()
-    dependence = Dependence.fit(clipped, fit.method)
+    clipped, method = data.clipped(), fit.method
+    vectors = (
+        method.embed(clipped.texts + clipped.negatives) if fit.vectors is None else fit.vectors
+    )
+    follow_ups = sorted({clipped.texts[row] for row in np.flatnonzero(data.follow_up)})
+    forms = Forms.fit(method, cleaner.speller.english, follow_ups)
+    bot = Familiarity(cleaner, forms, Habits.fit(clipped, forms.shares(vectors), shipped_tagger()))
     if measured is None:
-        scale, held_out, unrelated = measure(fit, data, dependence)
-        measured = scale, Calibration(held_out, unrelated, settings.false_reject_rate, strictness)
+        scale, held_out, unrelated = measure(fit, data, bot)
+        measured = scale, Calibration(held_out, unrelated, settings.false_reject_rate)
     decider = Decider(data.intents, *measured, overrides_of(data))
-    texts = clipped.texts + clipped.negatives
-    vectors = fit.method.embed(texts) if fit.vectors is None else fit.vectors
-    kept, notes = KeptExamples.build(examples, data, vectors), data_notes(examples) + fit.notes
-    return Model(settings, fit.method, dependence, decider, kept, notes, log_notes)
+    notes = data_notes(examples) + bot.habits.notes(data.intents) + fit.notes
+    kept = KeptExamples.build(examples, data, vectors)
+    return Model(settings, method, bot, decider, kept, notes, log_notes=[])

@@ -5,20 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from offscope.data.examples import Example
-from offscope.data.text import normalize
+from offscope.data.text import clip
 from offscope.data.training_set import FOLDS, TrainingSet, follow_ups
 from offscope.errors import DataError
+from offscope.reading.cleaning import Cleaner
 from offscope.training.folds import assign_folds
+from offscope.training.privacy import one_line_a_person
+
+
+def cleaner_for(examples: Sequence[Example]) -> Cleaner:
+    return Cleaner.fit([example.text for example in examples])
 
 
 def build_training_set(
-    examples: Sequence[Example], logs: Sequence[str] = (), seed: int = 0
+    examples: Sequence[Example],
+    logs: Sequence[str] = (),
+    seed: int = 0,
+    cleaner: Cleaner | None = None,
 ) -> TrainingSet:
+    clean = (cleaner or cleaner_for(examples)).clean
     rows: dict[tuple[str, str], tuple[bool, Example]] = {}
     negatives = set()
     marked = zip(follow_ups(examples), examples, strict=True)
     for follows, example in sorted(marked, key=lambda m: (m[0], m[1].text, m[1].dialogue or "")):
-        if not (text := normalize(example.text)):
+        if not (text := clean(example.text)):
             continue
         if example.intent is not None:
             rows.setdefault((example.intent, text), (follows, example))
@@ -43,5 +53,7 @@ def build_training_set(
         folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
         originals=originals,
         negatives=sorted(negatives),
-        logs=sorted(set(map(normalize, logs)) - {""}),
+        logs=one_line_a_person(sorted({clip(clean(line)) for line in logs} - {""}), texts)
+        if logs
+        else [],
     )

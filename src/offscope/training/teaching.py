@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from offscope.data.examples import UNLABELLED, Example
-from offscope.data.text import normalize
 from offscope.data.training_set import follow_ups
 from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.errors import DataError
@@ -20,18 +20,19 @@ from offscope.training.model import Model
 def retrain_model(model: Model, examples: Sequence[Example]) -> Model:
     """`model`, with `examples` in place of its own."""
     from offscope.training.pipeline import assemble
-    from offscope.training.rows import build_training_set
+    from offscope.training.rows import build_training_set, cleaner_for
 
-    data = build_training_set(examples, seed=model.settings.seed)
-    known = {(normalize(example.text), example.intent) for example in model.examples.all}
+    cleaner = cleaner_for(examples)
+    data = build_training_set(examples, [], model.settings.seed, cleaner)
+    known = {(cleaner.clean(example.text), example.intent) for example in model.examples.all}
     intents = [data.intents[label] for label in data.labels] + [None] * len(data.negatives)
     rows = zip(data.texts + data.negatives, intents, strict=True)
     new_rows = [number for number, row in enumerate(rows) if row not in known]
     fit = model.method.refit(Materials(data.clipped(), model.settings, new_rows=new_rows))
-    new = assemble(examples, data, fit, model.settings, model.log_notes)
+    new = assemble(examples, cleaner, data, fit, model.settings)
     renumbered = _numbers(model.decider.intents, among=data.intents)
     calibration = new.decider.calibration.informed_by(model.decider.calibration, renumbered)
-    return with_calibration(new, calibration)
+    return with_calibration(replace(new, log_notes=model.log_notes), calibration)
 
 
 def calibrate_model(model: Model, labelled: Sequence[Example] | None, rate: float | None) -> Model:
@@ -60,12 +61,12 @@ def _traffic(model: Model, rows: Sequence[Example]) -> Sample:
             "--logs`, or label some of it with `offscope discover`. If every message is in scope, "
             f"give each the intent {UNLABELLED}."
         )
-    decider = model.decider
+    decider, clean = model.decider, model.familiarity.cleaner.clean
     labels = {e.intent for e in rows if e.intent is not None}
     if decider.intents != [UNLABELLED]:
-        labels &= {UNLABELLED, *decider.intents}
+        labels &= {UNLABELLED, *compress(decider.intents, ~model.familiarity.habits.gives_values)}
     marked = zip(rows, follow_ups(rows), strict=True)
-    intents = {normalize(e.text): e.intent for e, late in marked if e.intent in labels and not late}
+    intents = {clean(e.text): e.intent for e, late in marked if e.intent in labels and not late}
     texts = sorted(text for text in intents if text and not is_small_talk(text))
     new = [text for text in texts if text not in decider.overrides]
     taught = [text for text in texts if decider.overrides.get(text) is not None]
@@ -88,8 +89,9 @@ def _when_held_out(model: Model, taught: list[str]) -> list[float]:
     held = model.decider.calibration.held_out
     if not taught or not len(held.levels):
         return [0.0] * len(taught)
+    clean = model.familiarity.cleaner.clean
     pairs = zip(held.rows.tolist(), held.levels.tolist(), strict=True)
-    known = {normalize(model.examples.text_at(row)): level for row, level in pairs if row >= 0}
+    known = {clean(model.examples.text_at(row)): level for row, level in pairs if row >= 0}
     others = [known[text] for text in taught if text in known] or held.levels
     missing = sum(text not in known for text in taught)
     spread = iter(np.quantile(others, (np.arange(missing) + 0.5) / max(missing, 1)).tolist())

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from offscope.cli.options import Model
-from offscope.cli.output import say
+from offscope.cli.output import say, say_notes
 from offscope.support.progress import show_progress
 
 
@@ -39,3 +39,4 @@ def score(
     say(f"Wrote {tally.rows:,} rows to {output}: {tally.in_scope:,} in scope, {rejected:,} out.")
     if tally.refused:
         say(f"Refused rows: {tally.refused:,}. The error column says why.")
+    say_notes(tally.notes)

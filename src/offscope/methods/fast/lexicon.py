@@ -8,10 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from offscope.data.examples import CROWD
 from offscope.data.text import BOUNDARY, split_all, split_words
 from offscope.data.training_set import TrainingSet
-from offscope.encoders.spelling import Speller
 from offscope.support.state import State
 
 _UNKNOWN = "?"  # no word can be this
@@ -29,7 +27,6 @@ class Lexicon:
         self._state = state
         self.words: list[str] = state.values["words"]
         self._word_rows = {word: row for row, word in enumerate(self.words)}
-        self._speller = Speller(state.parts["speller"].values["words"], lambda word: False)
         self._keys = np.concatenate([np.full(len(self.words), -1), state.arrays["pairs"]])
         self.size = len(self._keys)
         pair_rows = range(len(self.words), self.size)
@@ -39,11 +36,9 @@ class Lexicon:
         self._slots[state.arrays["pairs"] % _SLOTS] = pair_rows
 
     @classmethod
-    def fit(cls, data: TrainingSet, dictionary: Sequence[str], speller: Speller) -> Self:
+    def fit(cls, data: TrainingSet, dictionary: Sequence[str]) -> Self:
         """The bot's own words, and the words of `dictionary` that are written in its alphabet."""
-        in_logs = Counter(word for line in data.logs for word in set(split_words(line)))
         own = set(split_all(data.texts + data.negatives))
-        own.update(word for word, count in in_logs.items() if count >= CROWD)
         blocks = {0} | {ord(letter) >> 8 for word in own for letter in word}
         general = [
             word
@@ -60,12 +55,12 @@ class Lexicon:
         common = [key for key, count in counts.most_common(_MOST_PAIRS) if count >= fewest]
         by_slot = {key % _SLOTS: key for key in reversed(common)}  # a clash drops the rarer pair
         pairs = np.array(sorted(by_slot.values()), np.int64)
-        return cls(State({"words": words}, {"pairs": pairs}, parts={"speller": speller.state()}))
+        return cls(State({"words": words}, {"pairs": pairs}))
 
     def rows(self, text: str) -> list[int]:
         """The rows of one text. For a lone message this is far quicker than `counts`."""
         words = split_words(text)
-        rows = [_BOUNDARY_ROW, *[self._word_rows.get(w) or self._guess(w) for w in words]]
+        rows = [_BOUNDARY_ROW, *[self._word_rows.get(w, _UNKNOWN_ROW) for w in words]]
         rows += filter(None, map(self._pair_rows.get, pairwise([*rows, _BOUNDARY_ROW])))
         return rows
 
@@ -73,9 +68,9 @@ class Lexicon:
         """(texts, table rows)."""
         words = split_all(texts)
         words.append(BOUNDARY)
-        rows = np.fromiter(map(self._word_rows.get, words, repeat(-1)), np.int64, len(words))
-        unknown = np.flatnonzero(rows < 0)
-        rows[unknown] = [self._guess(words[place]) for place in unknown.tolist()]
+        rows = np.fromiter(
+            map(self._word_rows.get, words, repeat(_UNKNOWN_ROW)), np.int64, len(words)
+        )
         keys = rows[:-1] * len(self.words) + rows[1:]
         pair_rows = self._slots[keys % _SLOTS]
         columns = np.column_stack([rows[:-1], pair_rows]).ravel()
@@ -83,9 +78,6 @@ class Lexicon:
         present[:, 1] = self._keys[pair_rows] == keys
         ends = 2 * np.flatnonzero(rows == _BOUNDARY_ROW)
         return csr_array((present.ravel(), columns, ends), shape=(len(texts), self.size))
-
-    def _guess(self, word: str) -> int:
-        return self._word_rows.get(self._speller.mend_word(word), _UNKNOWN_ROW)
 
     def state(self) -> State:
         return self._state

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
+from offscope.encoders.words import WordFeatures
 from offscope.methods.fast.lexicon import Lexicon
 from offscope.methods.kernel import Kernel
-from offscope.methods.kernel.crowds import Crowds
+from offscope.methods.kernel.lessons import Lessons
+from offscope.methods.kernel.method import Taught
 from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scores
 from offscope.support.arrays import Floats
 from offscope.support.state import State
@@ -23,12 +25,11 @@ class Teacher:
     """What it takes to make the teacher again: its encoder's name, and what logs taught it."""
 
     encoder: str | None
-    crowds: Crowds | None
+    taught: Taught | None
 
 
 class Fast(Method):
-    # Scoring is mostly Python, so more threads would only wait for each other.
-    abilities = Abilities(logs="mined", uses_threads=False, fixed_vectors=False)
+    abilities = Abilities(logs="requests", instant=True, fixed_vectors=False)
 
     def __init__(
         self, lexicon: Lexicon, teacher: Teacher, rows: Floats, classes: Floats, bias: Floats
@@ -43,33 +44,31 @@ class Fast(Method):
     def refit(self, materials: Materials) -> Fit:
         name = self._teacher.encoder
         encoder = RememberingEncoder(SentenceEncoder.named(name)) if name else materials.encoder
-        return self._taught(encoder, materials, self._teacher.crowds)
+        return self._taught(encoder, materials, self._teacher.taught)
 
     @classmethod
     def _taught(
-        cls, encoder: RememberingEncoder, materials: Materials, crowds: Crowds | None
+        cls, encoder: RememberingEncoder, materials: Materials, taught: Taught | None
     ) -> Fit:
-        from offscope.methods.fast.teaching import Lessons, rehearsals
+        from offscope.methods.fast.teaching import Course
 
         data, seed = materials.data, materials.settings.seed
-        taught = Kernel.fit_on(encoder, materials, crowds)
-        kernel = taught.method
+        fit = Kernel.fit_on(encoder, materials, taught)
+        kernel = fit.method
         assert isinstance(kernel, Kernel)
-        if kernel.crowds and not data.logs:
-            data = replace(data, logs=rehearsals(kernel.crowds, seed))
-        teacher = Teacher(encoder.name, kernel.crowds)
-        lexicon = Lexicon.fit(data, encoder.whole_words(), kernel.speller)
-        lessons = Lessons(data, lexicon, encoder, seed)
+        teacher = Teacher(encoder.name, kernel.taught)
+        lexicon = Lexicon.fit(data, encoder.whole_words())
+        course = Course(data, lexicon, encoder, seed)
 
         def held_out() -> Iterator[HeldOut]:
             count = 0
-            for folds, (rows, blind) in enumerate(taught.held_out, 1):
-                yield HeldOut(rows, cls(lexicon, teacher, *lessons.teach(blind, rows)).score)
+            for folds, (rows, blind) in enumerate(fit.held_out, 1):
+                yield HeldOut(rows, cls(lexicon, teacher, *course.teach(blind, rows)).score)
                 count += len(rows)
                 if count >= _ENOUGH_HELD_OUT or folds == _MOST_FOLDS:
                     return
 
-        table = lessons.teach(replace(kernel, encoder=encoder).score)
+        table = course.teach(replace(kernel, encoder=encoder).score)
         return Fit(cls(lexicon, teacher, *table), held_out())
 
     def score(self, texts: Sequence[str]) -> Scores:
@@ -89,12 +88,14 @@ class Fast(Method):
             "bias": self._bias,
         }
         parts = {"lexicon": self._lexicon.state()}
-        if self._teacher.crowds:
-            parts["crowds"] = self._teacher.crowds.state()
+        if self._teacher.taught:
+            parts["lessons"], parts["words"] = (part.state() for part in self._teacher.taught)
         return State({"encoder": self._teacher.encoder}, arrays, parts=parts)
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        crowds = Crowds.restore(state.parts["crowds"]) if "crowds" in state.parts else None
-        teacher = Teacher(state.values["encoder"], crowds)
+        parts, taught = state.parts, None
+        if "lessons" in parts:
+            taught = Lessons.restore(parts["lessons"]), WordFeatures.restore(parts["words"])
+        teacher = Teacher(state.values["encoder"], taught)
         return cls(Lexicon(state.parts["lexicon"]), teacher, **state.arrays)

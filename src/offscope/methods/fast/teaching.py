@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offscope.data.examples import CROWD
-from offscope.data.text import clip, join_words, split_words
+from offscope.data.text import clip
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.methods.fast.lexicon import Lexicon
 from offscope.methods.fast.student import Table, distil
 from offscope.methods.fast.variations import variations
-from offscope.methods.kernel.crowds import Crowds
 from offscope.methods.protocol import Scorer
 from offscope.support.arrays import Floats, Ints
 from offscope.support.threads import in_chunks
@@ -20,21 +18,7 @@ _EVERY_NTH_WORD = 4
 _OWN_SHARE = 4  # a small bot's own rows are repeated until they are about one lesson in this many
 
 
-def rehearsals(crowds: Crowds, seed: int) -> list[str]:
-    """Stand-ins for the log lines that are gone: words of each crowd, drawn by their weight."""
-    random = np.random.default_rng(seed)
-    terms = np.array(crowds.terms.vocabulary)
-    is_word = np.array([split_words(term) == [term] for term in crowds.terms.vocabulary], bool)
-    terms, lines = terms[is_word], []
-    for weights in crowds.words[:, is_word]:
-        chances = weights.data / weights.data.max(initial=1e-9)
-        for _ in range(2 * CROWD):
-            drawn = terms[weights.indices[random.random(len(chances)) < chances]]
-            lines.append(join_words(random.permutation(drawn).tolist()))
-    return sorted(set(lines) - {""})
-
-
-class Lessons:
+class Course:
     def __init__(
         self, data: TrainingSet, lexicon: Lexicon, encoder: SentenceEncoder, seed: int
     ) -> None:

@@ -23,7 +23,9 @@ def variations(
     """The messages, and for each the two examples that it was made from (-1 for none)."""
     chance = random.Random(seed)
     examples = [split_words(text) or ["?"] for text in data.texts]
-    requests = [split_words(text) for text in sample_phrases("requests") if text.isascii()]
+    requests = [
+        split_words(text) for text in sample_phrases("general", "service") if text.isascii()
+    ]
     synonyms = _synonyms({word for found in examples for word in found}, words, word_vectors)
     same_intent = defaultdict(list)
     for row, label in enumerate(data.labels.tolist()):

@@ -11,7 +11,6 @@ import numpy as np
 
 from offscope.data.text import normalize
 from offscope.encoders.sentence import SentenceEncoder
-from offscope.encoders.spelling import Speller
 from offscope.errors import DataError
 from offscope.methods.gan.words import to_words
 from offscope.methods.protocol import Materials
@@ -25,7 +24,7 @@ _STRANGERS = 3000
 
 @dataclass
 class WordVectors:
-    """Words, commonest first. With an encoder, others are mended or encoded; without, zeros."""
+    """Words, commonest first. With an encoder, others are encoded; without, zeros."""
 
     words: list[str]
     table: Floats
@@ -33,11 +32,8 @@ class WordVectors:
 
     def __post_init__(self) -> None:
         self._rows = {word: row for row, word in enumerate(self.words)}
-        self._speller = self.encoder and Speller(self.words, self.encoder.knows_word)
 
     def __call__(self, words: Sequence[str]) -> Floats:
-        if self._speller:
-            words = list(map(self._speller.mend_word, words))
         rows = np.array([self._rows.get(word, -1) for word in words], dtype=int)
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
         vectors[rows >= 0] = self.table[rows[rows >= 0]]

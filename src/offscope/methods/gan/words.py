@@ -7,6 +7,8 @@ from itertools import pairwise
 import regex
 
 from offscope.data.examples import CROWD
+from offscope.data.samples import common_words
+from offscope.data.text import split_words
 
 Words = tuple[str, ...]
 
@@ -37,6 +39,10 @@ class Privacy:
         self._lines = set(logs)
         counts = Counter(term for line in self._lines for term in set(_terms(line)))
         self._private = {term for term, count in counts.items() if count < CROWD}
+        # However many lines hold it, a word that is not common may be a name or a password.
+        self._private.update(
+            word for line in self._lines for word in line if _may_be_personal(word)
+        )
         self._private.difference_update(term for words in examples for term in _terms(words))
 
     def allows(self, words: Words) -> bool:
@@ -50,6 +56,11 @@ class Privacy:
             and self._private.isdisjoint(_terms(words))
             and self._lines.isdisjoint(spans)
         )
+
+
+def _may_be_personal(word: str) -> bool:
+    parts = split_words(word)
+    return any(part not in common_words() for part in parts)
 
 
 def _terms(words: Words) -> Iterator[str]:

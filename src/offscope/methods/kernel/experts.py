@@ -22,6 +22,7 @@ _BLOCK_ROWS = 300
 _NEAR_RIVALS = 700
 _RANDOM_RIVALS = 250
 _PROBES = 64
+_WORD_ROWS, _WORD_RIDGE = 2500, 0.15
 
 
 class Experts(NamedTuple):
@@ -50,6 +51,19 @@ def solve(features: Features, labels: Ints, seed: int) -> Experts:
         factor = linalg.cho_factor(features[rows].gram(RIDGE).T, overwrite_a=True)
         weights[np.ix_(block, rows)] = linalg.cho_solve(factor, targets, check_finite=False).T
     return Experts(cell_labels, weights.tocsr())
+
+
+def solve_on_words(features: Features, labels: Ints, intents: int, seed: int) -> Floats:
+    """(terms, intents): the weights of a ridge regression on the words of a sample of the rows.
+
+    Every intent meets every other here, so it sees clashes that the blocks cannot.
+    """
+    rows = np.random.default_rng(seed).permutation(len(labels))[:_WORD_ROWS]
+    words = features.words[rows]
+    gram = (words @ words.T).toarray()
+    gram[np.diag_indices_from(gram)] += _WORD_RIDGE * max(gram.diagonal().max(), 1e-3)
+    targets = (labels[rows, None] == np.arange(intents)).astype(np.float32)
+    return words.T @ linalg.cho_solve(linalg.cho_factor(gram.T, overwrite_a=True), targets)
 
 
 def _blocks(cells: Sequence[Ints], vectors: Floats) -> Iterator[Ints]:

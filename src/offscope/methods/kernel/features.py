@@ -1,33 +1,51 @@
 """The kernel: k(x, x') = exp(sharpness · (cos(x, x') - 1)) + words(x) · words(x')."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from offscope.encoders.words import WordFeatures
 from offscope.support.arrays import Floats, Ints
+from offscope.support.state import State
+
+_LONG = 20  # words; from here on, more make a message no harder to match
 
 
 @dataclass(frozen=True)
 class Features:
-    """Messages as the kernel sees them: (n, d) sentence vectors and (n, terms) word features."""
+    """Messages as the kernel sees them: sentence vectors, word features and log lengths.
+
+    `spread` is 1 less the cosine between unrelated texts, which differs much between encoders.
+    """
 
     vectors: Floats
     words: sparse.csr_array
+    lengths: Floats
     sharpness: float
+    spread: float = 1.0
 
     @classmethod
     def stack(cls, parts: Sequence["Features"]) -> Self:
         words = sparse.vstack([part.words for part in parts], format="csr")
-        return cls(np.vstack([part.vectors for part in parts]), words, parts[0].sharpness)
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(
+            np.vstack([part.vectors for part in parts]),
+            words,
+            lengths,
+            parts[0].sharpness,
+            parts[0].spread,
+        )
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, rows: Ints | slice) -> "Features":
-        return Features(self.vectors[rows], self.words[rows], self.sharpness)
+        return replace(
+            self, vectors=self.vectors[rows], words=self.words[rows], lengths=self.lengths[rows]
+        )
 
     def gram(self, ridge: float) -> Floats:
         """The kernel between every two rows, with `ridge` added on the diagonal."""
@@ -35,3 +53,23 @@ class Features:
         gram += (self.words @ self.words.T).toarray()
         gram[np.diag_indices_from(gram)] += ridge
         return gram
+
+
+@dataclass(frozen=True)
+class Featurizer:
+    words: WordFeatures
+    sharpness: float
+    spread: float
+
+    def features(self, texts: Sequence[str], vectors: Floats) -> Features:
+        words, counts = self.words.encode(texts)
+        lengths = np.log1p(np.minimum(counts, _LONG))
+        return Features(vectors, words, lengths, self.sharpness, self.spread)
+
+    def state(self) -> State:
+        values = {"sharpness": self.sharpness, "spread": self.spread}
+        return State(values, parts={"words": self.words.state()})
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(WordFeatures.restore(state.parts["words"]), **state.values)

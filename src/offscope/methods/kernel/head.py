@@ -1,12 +1,17 @@
-"""From features to a score for each intent, and a scope score.
+"""From features to a score for each intent, and the signals that a scope score is made of.
 
-    intent = ridge output + 0.4 · cosine to its nearest example - 0.15 · word conflict
-    scope  = the best intent - a weight · the ridge output for negatives
+Kernel ridge regression gives each intent an output near 1 for its own messages, and near 0 for the
+others'. The signals are:
 
-Word conflict catches "show my reminders" on a bot that shows alarms and sets reminders: each of
-the two intents is ruled out by a common word that it never uses. For a term seen n times in an
-intent where its overall frequency predicts e, the term's conflict is
-max(0, log((e + 1) / (n + 1)) - 2); a message's is the root of the sum of squares.
+    best       the highest output
+    lowest     the lowest output. It falls far below 0 when a message mixes the words of several
+               intents in a way that no example does, as "show my reminders" on a bot that shows
+               alarms and sets reminders
+    words_*    the same two, from a linear regression on the words alone
+    nearest    the cosine to the nearest example of the best intent
+    overlap    the most words that the message shares with one of its examples
+    length     the logarithm of its count of words, since longer messages match less of any example
+    negative   the output for known negatives
 """
 
 from typing import Self
@@ -15,18 +20,17 @@ import numpy as np
 from scipy import sparse
 
 from offscope.encoders.int8_rows import Int8Rows
-from offscope.methods.kernel.experts import solve
+from offscope.methods.kernel.experts import solve, solve_on_words
 from offscope.methods.kernel.features import Features
-from offscope.methods.protocol import Scores
-from offscope.support.arrays import Bools, Floats, Ints
+from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
-_NEAREST_WEIGHT = 0.4
-_NEAREST_WEIGHT_WITHOUT_RIVALS = 1.4  # with one intent, regression has only ones to fit
-_CONFLICT_WEIGHT = 0.15
-_CONFLICT_SLACK = 2.0
+SIGNALS = "best", "lowest", "words_best", "words_lowest", "nearest", "overlap", "length", "negative"
+
 _THIN_GAIN, _THIN_SLACK = 0.85, 1.15
 _KERNEL_VALUES_AT_ONCE = 500_000
+_COMPARED_EXAMPLES = 32  # the nearest by cosine; the one with most words in common is among them
+_COMPARED_TERMS = 128  # of each example
 
 
 class Head:
@@ -34,70 +38,77 @@ class Head:
         self._state = state
         arrays = state.arrays
         self._centres = Int8Rows.restore(state.parts["centres"])
-        self._label_rows, self._label_cells = arrays["label_rows"], arrays["label_cells"]
+        self._intents, self._sharpness = len(arrays["gains"]), state.values["sharpness"]
+        self._label_rows = [*arrays["label_rows"].tolist(), len(self._centres)]
         self._word_weights = arrays["word_weights"].astype(np.float32)
-        self._conflicts, self._conflict_rows = arrays["conflicts"], arrays["conflict_rows"]
         self._dual = sparse.csr_array(
             (arrays["dual"], arrays["dual_columns"], arrays["dual_ends"]),
-            shape=(self._word_weights.shape[1], len(self._centres)),
+            shape=(self._word_weights.shape[1] - self._intents, len(self._centres)),
         )
 
     @classmethod
-    def fit(
-        cls,
-        features: Features,
-        labels: Ints,
-        intents: int,
-        is_word: Bools,
-        negative_weight: float,
-        seed: int,
-    ) -> Self:
+    def fit(cls, features: Features, labels: Ints, intents: int, seed: int) -> Self:
         """`labels` holds each of 0..intents-1, and `intents` for a negative."""
         order = np.argsort(labels, kind="stable")
         features, labels = features[order], labels[order]
         experts = solve(features, labels, seed)
-        conflicts, conflict_rows = _conflict_table(features.words, labels, intents, is_word)
+        word_weights = (
+            (experts.weights @ features.words).T.toarray("C"),
+            solve_on_words(features, labels, intents, seed),
+        )
+        terms, term_values = _padded(features.words)
         arrays = {
             "gains": _thin_gains(np.bincount(labels)[:intents]),
             "label_rows": np.unique(labels, return_index=True)[1],
             "label_cells": np.unique(experts.labels, return_index=True)[1],
-            "word_weights": (experts.weights @ features.words).T.toarray("C").astype(np.float16),
-            "conflicts": conflicts,
-            "conflict_rows": conflict_rows,
+            "word_weights": np.hstack(word_weights).astype(np.float16),
+            "terms": terms,
+            "term_values": term_values,
             "dual": experts.weights.data,
             "dual_columns": experts.weights.indices,
             "dual_ends": experts.weights.indptr,
         }
-        values = {"negative_weight": negative_weight, "sharpness": features.sharpness}
-        return cls(State(values, arrays, parts={"centres": Int8Rows.of(features.vectors).state()}))
+        parts = {"centres": Int8Rows.of(features.vectors).state()}
+        return cls(State({"sharpness": features.sharpness}, arrays, parts=parts))
 
-    def score(self, vectors: Floats, words: sparse.csr_array) -> Scores:
-        step = max(8, _KERNEL_VALUES_AT_ONCE // self._dual.shape[1])
-        outputs = words @ self._word_weights
-        nearest = np.empty((len(vectors), len(self._label_rows)), np.float32)
-        for start in range(0, len(vectors), step):
+    def read(self, features: Features) -> tuple[Floats, Floats]:
+        """(n, intents) outputs, and (n, SIGNALS)."""
+        step = max(8, _KERNEL_VALUES_AT_ONCE // len(self._centres))
+        arrays, words, count = self._state.arrays, features.words, self._intents
+        linear = words @ self._word_weights
+        linear, by_words = linear[:, :-count], linear[:, -count:]
+        intents = np.empty((len(features), count), np.float32)
+        signals = np.zeros((len(features), len(SIGNALS)), np.float32)
+        typed = np.zeros(words.shape[1], np.float32)
+        for start in range(0, len(features), step):
             rows = slice(start, start + step)
-            kernel = self._centres.products(vectors[rows])
-            nearest[rows] = np.maximum.reduceat(kernel, self._label_rows, axis=1)
-            kernel -= 1
-            kernel *= self._state.values["sharpness"]
-            np.exp(kernel, out=kernel)
-            outputs[rows] += (self._dual @ kernel.T).T
-        outputs = np.maximum.reduceat(outputs, self._label_cells, axis=1)
+            cosines = self._centres.products(features.vectors[rows])
+            outputs = linear[rows] + (self._dual @ np.exp(self._sharpness * (cosines.T - 1))).T
+            outputs = np.maximum.reduceat(outputs, arrays["label_cells"], axis=1)
+            intents[rows] = outputs[:, :count] * arrays["gains"]
+            signals[rows, 1] = outputs[:, :count].min(axis=1)
+            if outputs.shape[1] > count:
+                signals[rows, -1] = np.maximum(outputs[:, count], 0)
+            for row, best in enumerate(intents[rows].argmax(axis=1).tolist(), start):
+                own = slice(words.indptr[row], words.indptr[row + 1])
+                typed[words.indices[own]] = words.data[own]
+                signals[row, 2] = by_words[row, best]
+                signals[row, 4:6] = self._closest(best, cosines[row - start], typed)
+                typed[words.indices[own]] = 0
+        signals[:, 0], signals[:, 3] = intents.max(axis=1), by_words.min(axis=1)
+        signals[:, 4] /= features.spread
+        signals[:, 6] = features.lengths
+        return intents, signals
 
-        count = self._conflicts.shape[1]
-        weight = _NEAREST_WEIGHT if count > 1 else _NEAREST_WEIGHT_WITHOUT_RIVALS
-        intents = outputs[:, :count] + weight * nearest[:, :count]
-        intents = intents * self._state.arrays["gains"] - self._conflict(words)
-        scope = intents.max(axis=1)
-        if outputs.shape[1] > count:
-            scope -= self._state.values["negative_weight"] * np.maximum(outputs[:, count], 0)
-        return Scores(intents, scope, vectors)
-
-    def _conflict(self, words: sparse.csr_array) -> Floats:
-        present = np.ones(words.nnz, np.float32), self._conflict_rows[words.indices], words.indptr
-        terms = sparse.csr_array(present, shape=(words.shape[0], len(self._conflicts)))
-        return _CONFLICT_WEIGHT * np.sqrt(terms @ self._conflicts)
+    def _closest(self, intent: int, cosines: Floats, words: Floats) -> tuple[float, float]:
+        """How close a message comes to one of an intent's examples, in meaning and in words."""
+        first, end = self._label_rows[intent : intent + 2]
+        rows: Ints | slice = slice(first, end)
+        cosines = cosines[rows]
+        if len(cosines) > _COMPARED_EXAMPLES:
+            rows = first + np.argpartition(cosines, -_COMPARED_EXAMPLES)[-_COMPARED_EXAMPLES:]
+        terms, values = self._state.arrays["terms"][rows], self._state.arrays["term_values"][rows]
+        return cosines.max(), np.vecdot(words.take(terms), values).max()
 
     def state(self) -> State:
         return self._state
@@ -113,18 +124,12 @@ def _thin_gains(sizes: Ints) -> Floats:
     return (np.maximum(shortfall / _THIN_SLACK, 1) ** _THIN_GAIN).astype(np.float32)
 
 
-def _conflict_table(
-    words: sparse.csr_array, labels: Ints, intents: int, is_word: Bools
-) -> tuple[Floats, Ints]:
-    """Squared conflicts (rows, intents), and each term's row. Row 0 serves terms with none."""
-    in_scope = labels < intents
-    present, labels = (words[in_scope] > 0).astype(np.float32), labels[in_scope]
-    shares = np.bincount(labels) / len(labels)
-    totals = present.sum(axis=0)
-    common = np.flatnonzero(is_word & (np.log1p(totals * shares.max()) > _CONFLICT_SLACK))
-    members = sparse.eye_array(intents, format="csr")[labels]
-    seen = (present[:, common].T @ members).toarray()
-    conflicts = np.log1p(np.outer(totals[common], shares)) - np.log1p(seen) - _CONFLICT_SLACK
-    rows = np.zeros(words.shape[1], np.int32)
-    rows[common] = np.arange(1, len(common) + 1)
-    return np.vstack([np.zeros(intents), np.maximum(conflicts, 0) ** 2]).astype(np.float32), rows
+def _padded(words: sparse.csr_array) -> tuple[Ints, Floats]:
+    """Each row's terms and values, filled up with zeros to one width."""
+    counts = np.diff(words.indptr)
+    places = np.arange(np.clip(counts.max(), 1, _COMPARED_TERMS))
+    real = places < counts[:, None]
+    taken = (words.indptr[:-1, None] + places)[real]
+    terms, values = np.zeros(real.shape, np.int32), np.zeros(real.shape, np.float32)
+    terms[real], values[real] = words.indices[taken], words.data[taken]
+    return terms, values

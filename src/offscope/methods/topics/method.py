@@ -66,6 +66,9 @@ class Topics(Method):
         scope = np.log(self.verify(confidences))
         return Scores(confidences[:, : self.topic_count], scope, self.vocabulary.sketch(texts))
 
+    def gaps(self, intents: Floats) -> Floats:
+        return super().gaps(np.log(intents))
+
     def verify(self, confidences: Floats) -> Floats:
         """Equation 1."""
         return confidences @ self.weights

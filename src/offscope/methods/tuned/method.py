@@ -10,12 +10,13 @@ from offscope.encoders.checkpoint import read_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.errors import require_extra
 from offscope.methods.kernel import Kernel
-from offscope.methods.kernel.crowds import Crowds
+from offscope.methods.kernel.method import Taught
 from offscope.methods.protocol import Abilities, Fit, Materials
 from offscope.support.arrays import Ints
 from offscope.support.state import State
 
 _FEWEST_INTENTS, _FEWEST_EXAMPLES, _FEWEST_NEGATIVES = 15, 1500, 20
+_SURELY_OUT, _SURELY_IN = 0.01, 0.2  # the share of held-out examples that a log line outscores
 _FEWEST_UNSEEN = 1000
 _MOST_UNSEEN_FOLDS = 2
 
@@ -26,18 +27,18 @@ class Tuned(Kernel):
 
     unseen: list[str] | None = None
 
-    abilities = Abilities(logs="mined", absorbs_examples=True)
+    abilities = Abilities(logs="requests", knows_subjects=True, absorbs_examples=True)
 
     @classmethod
     def fit(cls, materials: Materials) -> Fit:
         require_extra("train", "torch", "The method tuned")
         from offscope.methods.tuned.tuning import tune
 
-        data, logs, frozen = materials.data, materials.mined, materials.encoder
-        negative = len(data.intents)
-        mined = int(np.sum(logs.labels == negative)) if logs and logs.trust > 0.5 else 0
+        data, frozen = materials.data, materials.encoder
+        fit = cls.fit_on(frozen, materials) if data.logs else None
+        lines, guessed = _label_logs(fit, materials) if fit else ([], np.zeros(0, int))
         small = len(data.intents) < _FEWEST_INTENTS or len(data.texts) < _FEWEST_EXAMPLES
-        if small and len(data.negatives) + mined < _FEWEST_NEGATIVES:
+        if small and len(data.negatives) + np.sum(guessed < 0) < _FEWEST_NEGATIVES:
             fit = cls.fit_on(frozen, materials)
             fit.notes.append(
                 "The encoder was not tuned, so this model equals kernel: on so little data, tuning "
@@ -48,11 +49,8 @@ class Tuned(Kernel):
 
         unseen = rows_to_keep_unseen(data)
         rows = np.setdiff1d(np.flatnonzero(~data.follow_up), unseen)
-        texts = [data.texts[row] for row in rows] + data.negatives
-        labels = np.pad(data.labels[rows], (0, len(data.negatives)), constant_values=negative)
-        if logs:
-            texts, labels = texts + logs.lines, np.concatenate([labels, logs.labels])
-        labels = np.where(labels == negative, -1, labels)
+        texts = [data.texts[row] for row in rows] + data.negatives + lines
+        labels = np.concatenate([data.labels[rows], np.full(len(data.negatives), -1), guessed])
         checkpoint, seed = read_checkpoint(frozen.name), materials.settings.seed
         tuned = tune(checkpoint, texts, labels, frozen.encode_all(texts), seed)
         return cls.fit_tuned(SentenceEncoder.quantized(tuned), materials, None, unseen)
@@ -64,13 +62,13 @@ class Tuned(Kernel):
         rows = [row for row, text in enumerate(data.texts) if text in unseen]
         rows += [row for row in materials.new_rows if row < len(data.texts)]
         held = data.spare(np.unique(np.array(rows, int)))
-        return self.fit_tuned(self.encoder, materials, self.crowds, held)
+        return self.fit_tuned(self.encoder, materials, self.taught, held)
 
     @classmethod
     def fit_tuned(
-        cls, encoder: SentenceEncoder, materials: Materials, crowds: Crowds | None, unseen: Ints
+        cls, encoder: SentenceEncoder, materials: Materials, taught: Taught | None, unseen: Ints
     ) -> Fit:
-        fit = cls.fit_on(RememberingEncoder(encoder), materials, crowds, unseen)
+        fit = cls.fit_on(RememberingEncoder(encoder), materials, taught, unseen)
         assert isinstance(fit.method, Tuned)
         fit.method = replace(fit.method, unseen=[materials.data.texts[row] for row in unseen])
         return fit
@@ -81,6 +79,20 @@ class Tuned(Kernel):
     @classmethod
     def restore(cls, state: State) -> Self:
         return replace(super().restore(state), **state.values)
+
+
+def _label_logs(fit: Fit, materials: Materials) -> tuple[list[str], Ints]:
+    """The log lines that the untuned model is sure of, with their intents; -1 for a negative."""
+    data = materials.data
+    held = [score([data.texts[row] for row in rows]).scope for rows, score in fit.held_out]
+    if not held:
+        return [], np.zeros(0, int)
+    low, high = np.quantile(np.concatenate(held), [_SURELY_OUT, _SURELY_IN])
+    assert isinstance(fit.method, Kernel)
+    found = replace(fit.method, encoder=materials.encoder).score(data.logs)
+    rows = np.flatnonzero((found.scope < low) | (found.scope > high))
+    labels = np.where(found.scope < low, -1, found.intents.argmax(axis=1))
+    return [data.logs[row] for row in rows], labels[rows]
 
 
 def rows_to_keep_unseen(data: TrainingSet) -> Ints:

@@ -1,0 +1,1 @@
+"""Scripts that fit the weights which offscope ships. docs/design.md says how to run them."""

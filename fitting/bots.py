@@ -1,0 +1,43 @@
+"""The bots that shared weights are fitted on. Only their training and traffic files are read."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.folders import read_rows
+from fitting.phrases import Fillers
+from offscope import Detector
+
+LANGUAGES = {"spanish": "es", "german": "de", "chinese": "zh", "arabic": "ar"}
+
+
+@dataclass
+class Bot:
+    name: str
+    detector: Detector
+    inside: list[str]
+    outside: list[str]
+
+    def __post_init__(self) -> None:
+        self.language = LANGUAGES.get(self.name, "en")
+        self.fillers = Fillers(self.inside)
+
+    @classmethod
+    def train(cls, folder: Path, method: str = "kernel") -> "Bot":
+        traffic = next(filter(Path.exists, [folder / "traffic.jsonl", folder / "val.jsonl"]))
+        rows = [row for row in read_rows(traffic) if not row.get("history")]
+        inside, outside = (
+            [row["text"] for row in rows if (row["intent"] == "oos") == out]
+            for out in (False, True)
+        )
+        return cls(
+            folder.name, Detector.train(folder / "train.jsonl", method=method), inside, outside
+        )
+
+    def phrase_language(self, languages: list[str], chance: random.Random) -> str:
+        """Its own language has few phrases, and its encoder reads the others alike."""
+        return (
+            self.language
+            if self.language == "en" or chance.random() < 0.5
+            else chance.choice(languages)
+        )

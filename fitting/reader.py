@@ -1,0 +1,153 @@
+"""Fit the reader's three judges, on messages composed across many bots.
+
+python -m fitting.reader --data DIR [--without BOT... -o FOLDER]
+
+Run `fitting.tagger --held-out` first. The judges learn only from phrases which that tagger never
+saw, so they trust a tagger as far as it deserves on a stranger's wording.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import nn
+
+from benchmarks.folders import small_bots
+from fitting.bots import Bot
+from fitting.cases import Cases, Composer
+from fitting.phrases import Bank, is_held_out
+from offscope.data.samples import Phrase, phrases_of
+from offscope.reading import forms, judges, tagger
+from offscope.reading.judges import Judge, Judges
+from offscope.reading.reader import Reader
+
+SHIPPED, HELD_OUT = Path("src/offscope/reading/fitted"), Path("build/fitting")
+# A method without a sentence encoder shows the judges what weak vectors look like.
+WEAK_METHOD, WEAK_EVERY = "topics", 3
+HIDDEN = {"alone": 12, "parts": 32, "turns": 32}
+COMPOSED = 1100  # for each bot
+DECAY = 1e-4
+
+
+class Undecided:
+    """Stands in for a judge that is not fitted yet."""
+
+    def __init__(self, *logits: float) -> None:
+        self._logits = logits
+
+    def logits(self, evidence: np.ndarray) -> np.ndarray:
+        return np.tile(self._logits, (len(evidence), 1))
+
+
+@contextmanager
+def reading_with(found: Judges, tagger_folder: Path = HELD_OUT) -> Iterator[None]:
+    """Detectors that are made inside read with these weights."""
+    with (
+        patch.object(judges, "read_judges", lambda _: found),
+        patch.object(tagger, "FITTED", tagger_folder),
+    ):
+        for cached in (judges.shipped_judges, tagger.shipped_tagger):
+            cached.cache_clear()
+        yield
+    for cached in (judges.shipped_judges, tagger.shipped_tagger):
+        cached.cache_clear()
+
+
+def taught_phrases(kind: str) -> list[Phrase]:
+    """The bots' forms must not have seen the held-out phrases either."""
+    return [phrase for phrase in phrases_of(kind) if not is_held_out(phrase)]
+
+
+def fit_judge(cases: list[Cases], hidden: int) -> Judge:
+    """A judge of two classes gives one logit, that of the second."""
+    evidence, allowed, weights = (
+        torch.tensor(np.concatenate(column)) for column in zip(*cases, strict=True)
+    )
+    used = weights > 0
+    evidence, allowed, weights = evidence[used].float(), allowed[used], weights[used].float()
+    torch.manual_seed(0)
+    classes = allowed.shape[1]
+    first, second = (
+        nn.Linear(evidence.shape[1], hidden),
+        nn.Linear(hidden, 1 if classes == 2 else classes),
+    )
+    optimizer = torch.optim.Adam([*first.parameters(), *second.parameters()], 0.02)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.02, steps := 2500)
+    for _ in range(steps):
+        rows = torch.randint(len(evidence), (1024,))
+        logits = second(first(evidence[rows]).relu())
+        chances = nn.functional.pad(logits, (classes - logits.shape[1], 0)).log_softmax(1)
+        loss = -(weights[rows] @ chances.masked_fill(~allowed[rows], -1e4).logsumexp(1)) / 1024
+        optimizer.zero_grad()
+        (
+            loss / weights.mean()
+            + DECAY * (first.weight.square().sum() + second.weight.square().sum())
+        ).backward()
+        optimizer.step()
+        schedule.step()
+    arrays = first.weight.T, first.bias, second.weight.T, second.bias
+    return Judge(*(array.detach().numpy().copy() for array in arrays))
+
+
+def errors(judge: Judge, cases: list[Cases]) -> str:
+    evidence, allowed, weights = map(np.concatenate, zip(*cases, strict=True))
+    logits = judge.logits(evidence)
+    chosen = logits.argmax(axis=1) if logits.shape[1] > 1 else (logits[:, 0] > 0).astype(int)
+    wrong, clear = ~allowed[np.arange(len(chosen)), chosen], allowed.sum(axis=1) == 1
+    by_class = (np.average(wrong, weights=weights * clear * column) for column in allowed.T)
+    return " ".join(f"{100 * share:.1f}" for share in by_class)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--without", nargs="*", default=[], help="bots to leave out, and report on")
+    parser.add_argument("-o", "--output", type=Path, default=SHIPPED)
+    args = parser.parse_args()
+    bank = Bank(is_held_out, random.Random(0))
+    found = Judges(Undecided(1e3), Undecided(1, 0, -1e3), Undecided(0))
+    folders, conversations = small_bots(args.data), args.data / "sgd-turns"
+    with reading_with(found), patch.object(forms, "phrases_of", taught_phrases):
+        bots = [
+            *map(Bot.train, folders),
+            *(Bot.train(f, WEAK_METHOD) for f in folders[::WEAK_EVERY]),
+        ]
+        talker = Bot.train(conversations)
+
+    def composer(bot: Bot) -> Composer:
+        model = bot.detector.model
+        scoring = model.decider.scale.applied_to(model.method)
+        return Composer(bot, Reader(scoring, model.familiarity, {}), bank)
+
+    for name in Judges._fields:
+        with reading_with(found):
+            cases = [getattr(composer(bot), name)(*[COMPOSED] * (name != "alone")) for bot in bots]
+            fitted = [
+                own for bot, own in zip(bots, cases, strict=True) if bot.name not in args.without
+            ]
+            if name == "turns":
+                fitted.append(composer(talker).real_turns(conversations / "val.jsonl"))
+        judge = fit_judge(fitted, HIDDEN[name])
+        found = found._replace(**{name: judge})
+        print(f"{name}: % wrong of each class: {errors(judge, fitted)}", flush=True)
+        if left_out := [
+            own for bot, own in zip(bots, cases, strict=True) if bot.name in args.without
+        ]:
+            print(f"  on the bots left out: {errors(judge, left_out)}", flush=True)
+    arrays = {
+        f"{n}.{part}": a
+        for n, judge in found._asdict().items()
+        for part, a in judge._asdict().items()
+    }
+    args.output.mkdir(parents=True, exist_ok=True)
+    safetensors.numpy.save_file(arrays, args.output / "judges.safetensors")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""What is known of a text by itself: its level, its intent, and its role."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offscope.methods.protocol import Scorer
+from offscope.reading.forms import Forms
+from offscope.reading.habits import Habits
+from offscope.reading.judges import Judge, ceiling
+from offscope.reading.levels import squash_all
+from offscope.reading.roles import ROLE_COLUMNS, Role
+from offscope.support.arrays import Bools, Floats, Ints, softmax
+
+_NO_ANSWER = [Role.GENERAL, Role.SERVICE, Role.NOUNS, Role.NOISE]  # a statement can say yes
+# Near 0 and 1, their chances say more as logarithms.
+_TELLING = [Role.GENERAL, Role.SERVICE, Role.BACKGROUND, Role.BOILERPLATE, Role.FOLLOW_UPS]
+_LOGIT_RANGE = 6.0
+_TIE_BREAK = 1e-3
+
+
+class Scoring(NamedTuple):
+    """A method, on the scale of levels.
+
+    Attributes:
+        score: Gives levels for its scope scores.
+        gaps: From its intent scores, how far each intent's level lies under the best one's.
+        hurried: Whether it takes less time than the tagger.
+    """
+
+    score: Scorer
+    gaps: Callable[[Floats], Floats]
+    hurried: bool
+
+
+@dataclass(slots=True)
+class Evidence:
+    """Texts, by row.
+
+    Attributes:
+        levels, best: Of the likeliest intent that the text could open a conversation with.
+        answer, answer_levels: Of the likeliest intent of all, which may only answer the bot.
+        intents, vectors: As in `Scores`.
+        roles: The chance of each `Role`.
+        columns: All of this that the judges weigh.
+    """
+
+    levels: Floats
+    best: Ints
+    answer: Ints
+    answer_levels: Floats
+    intents: Floats
+    vectors: Floats
+    roles: Floats
+    columns: Floats
+
+    def __getitem__(self, rows: Ints | slice | list[int]) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def __setitem__(self, rows: Ints | list[int], other: Self) -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Gathers evidence."""
+
+    scoring: Scoring
+    forms: Forms
+    habits: Habits
+    judge: Judge
+
+    def best_of(self, intents: Floats, levels: Floats, barred: Bools) -> tuple[Ints, Floats]:
+        """The likeliest intents that are not `barred`, and their levels."""
+        gaps = np.where(barred, np.inf, self.scoring.gaps(intents))
+        return gaps.argmin(axis=1), levels - gaps.min(axis=1)
+
+    def examine(self, texts: Sequence[str], logits: Floats) -> Evidence:
+        """`logits` are the tagger's for `texts`, which are no longer than a method reads."""
+        intents, answer_levels, vectors = self.scoring.score(texts)
+        roles, answer = softmax(logits[:, ROLE_COLUMNS]), intents.argmax(axis=1)
+        levels, best = answer_levels, answer
+        if self.habits.answers[answer].any():
+            # A yes or a no is in scope as itself, but lets nothing else in. A value never does.
+            plain = roles[:, _NO_ANSWER].sum(axis=1, keepdims=True) < 0.5
+            barred = self.habits.answers & ~(self.habits.says_yes_or_no & plain)
+            best, levels = self.best_of(intents, answer_levels, barred)
+        columns = np.column_stack(
+            [
+                roles,
+                np.log(roles[:, _TELLING] + 1e-3) / _LOGIT_RANGE,
+                np.clip(self.habits.task_excess(logits, best) / _LOGIT_RANGE, -1, 1),
+                self.forms.shares(vectors),
+                self.habits.summary[best],
+                np.full(len(texts), self.forms.skill),
+                [text.isascii() for text in texts],  # the tagger knows English best
+                squash_all(levels),
+            ]
+        )
+        # The judge can find two texts equally doubtful. Their own levels then keep them in order.
+        highest = ceiling(self.judge.logits(columns)[:, 0]) + _TIE_BREAK * squash_all(levels)
+        levels = np.minimum(levels, highest)
+        # What both the method and the tagger take for a value opens no other intent either.
+        is_value = self.habits.gives_values[answer] & (roles[:, Role.VALUES] > 0.5)
+        levels = np.where(is_value, np.minimum(levels, 0.5 - roles[:, Role.VALUES]), levels)
+        return Evidence(levels, best, answer, answer_levels, intents, vectors, roles, columns)

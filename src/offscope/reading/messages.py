@@ -1,0 +1,151 @@
+"""Read messages, each without its history."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from offscope.data.text import clip
+from offscope.reading.evidence import Evidence, Witness
+from offscope.reading.judges import Judge
+from offscope.reading.levels import Readings
+from offscope.reading.parts import Parts, Weighed, as_one, weigh, without_acknowledgements
+from offscope.reading.roles import STEERING, Role
+from offscope.reading.small_talk import is_small_talk, only_steers
+from offscope.reading.tagger import FULL_STOP, Clause, Tagger, whole_of
+from offscope.support.arrays import Floats
+
+# Read as one text, two requests or a request and its story match no single example well. So a
+# message gets this share of what its best clause scores more.
+_BEST_CLAUSE_SHARE = 0.6
+_NAMED_DROP = 0.25  # in level: what a clause must cost a message to be named as the cause
+
+
+@dataclass(frozen=True)
+class MessageReader:
+    tagger: Tagger
+    witness: Witness
+    judge: Judge
+
+    def read(self, texts: list[str]) -> tuple[Readings, Evidence]:
+        """The readings of cleaned texts, and for each the evidence on its most doubtful request."""
+        found, cut = self.examine(texts)
+        readings = Readings(
+            texts, found.levels.tolist(), found.best.tolist(), found.intents, found.vectors
+        )
+        steers = found.roles[:, STEERING].sum(axis=1).tolist()
+        if cut:
+            found = self._combine(readings, found, cut)
+            for row, parts in cut.items():
+                steers[row] = _steering(parts.found)
+        readings.steering = {
+            row for row, t in enumerate(texts) if steers[row] > 0.5 and only_steers(t)
+        }
+        readings.small_talk = readings.steering | {
+            r for r, t in enumerate(texts) if is_small_talk(t)
+        }
+        readings.doubted = set(
+            np.flatnonzero((found.levels < 0) & (found.answer_levels > 0)).tolist()
+        )
+        self._name_refusals(readings, found)
+        return readings, found
+
+    def examine(self, texts: list[str]) -> tuple[Evidence, dict[int, Parts]]:
+        """The evidence on each text as one, or else on its first clause; and on the clauses."""
+        logits, clauses = self.tagger.tag(texts)
+        if not clauses:
+            return self.witness.examine(texts, logits), {}
+        clauses = {row: without_acknowledgements(own) for row, own in clauses.items()}
+        pieces: list[tuple[str, Floats]] = []
+        edges, wholes = [0], set()
+        for row, text in enumerate(texts):
+            own = clauses.get(row) or [whole_of(text, logits[row])]
+            if len(own) > 1 and (whole := as_one(text, own, range(len(own)))):
+                pieces.append((whole, _mean_logits(own)))
+                wholes.add(row)
+            pieces += [(clip(clause.text), clause.logits) for clause in own]
+            edges.append(len(pieces))
+        found = self.witness.examine(
+            [text for text, _ in pieces], np.array([tags for _, tags in pieces])
+        )
+        cut = {
+            row: Parts(
+                own,
+                found[edges[row + 1] - len(own) : edges[row + 1]],
+                float(found.levels[edges[row]]) if row in wholes else None,
+            )
+            for row, own in clauses.items()
+        }
+        return found[edges[:-1]], cut
+
+    def _combine(self, readings: Readings, wholes: Evidence, cut: dict[int, Parts]) -> Evidence:
+        forms = self.witness.forms
+        weighed = {
+            row: weigh(readings.texts[row], parts, forms, self.judge) for row, parts in cut.items()
+        }
+        shortened = self._examine_shortened(weighed, cut)
+        focus = wholes[np.arange(len(readings.texts))]
+        for row, (kept, request, weakest, ceiling) in weighed.items():
+            clauses, own, whole = cut[row]
+            top = int(kept[own.levels[kept].argmax()])
+            best = own[[top]]
+            main = shortened.get(row, wholes[[row]]) if request and len(kept) > 1 else best
+            level = float(main.levels[0] if request else own.levels[kept].mean())
+            # Within one sentence, what looks like an aside may be how the bot's users begin.
+            if whole is not None and whole > level and all(c.cut != FULL_STOP for c in clauses[1:]):
+                main, level = main if level > 0 else wholes[[row]], whole
+            if best.levels[0] > level:
+                # A piece that was cut out of one request says less than the whole of it.
+                apart = float(expit(min(clause.cut for clause in clauses[top : top + 2])))
+                level += _BEST_CLAUSE_SHARE * apart * (float(best.levels[0]) - level)
+                main = best if apart > 0.5 else main
+            readings.levels[row], readings.best[row] = min(level, ceiling), int(main.best[0])
+            readings.intents[row], readings.vectors[row] = main.intents[0], main.vectors[0]
+            if ceiling < level - _NAMED_DROP:
+                weak = clauses[weakest]
+                readings.weak_parts[row] = readings.texts[row][weak.start - weak.lead_in : weak.end]
+            elif request:
+                readings.requests[row] = request
+            focus[[row]] = own[[weakest]]
+        return focus
+
+    def _examine_shortened(
+        self, weighed: dict[int, Weighed], cut: dict[int, Parts]
+    ) -> dict[int, Evidence]:
+        """By row, the evidence on a request that is made of several clauses, but not of all."""
+        requests = {
+            r: w.request
+            for r, w in weighed.items()
+            if w.request and 1 < len(w.kept) < len(cut[r].clauses)
+        }
+        if not requests:
+            return {}
+        logits = [
+            _mean_logits([cut[row].clauses[n] for n in weighed[row].kept]) for row in requests
+        ]
+        found = self.witness.examine(list(requests.values()), np.array(logits))
+        return {row: found[[number]] for number, row in enumerate(requests)}
+
+    def _name_refusals(self, readings: Readings, found: Evidence) -> None:
+        """A bot's intent for "no" also names "cancel that" and "don't send it"."""
+        habits = self.witness.habits
+        if habits.refusal is None:
+            return
+        for row in np.flatnonzero(found.roles[:, [Role.CANCEL, Role.DENIALS]].sum(axis=1) > 0.5):
+            if habits.roles[readings.best[row], [Role.CANCEL, Role.DENIALS]].sum() < 0.25:
+                readings.best[row] = habits.refusal
+
+
+def _mean_logits(clauses: list[Clause]) -> Floats:
+    return np.average(
+        [clause.logits for clause in clauses], 0, [len(clause.text) for clause in clauses]
+    )
+
+
+def _steering(clauses: Evidence) -> float:
+    """The chance that a message's clauses hold a call for help or the like, and no request."""
+    steers = clauses.roles[:, STEERING].sum(axis=1)
+    harmless = steers + clauses.roles[:, [Role.COURTESY, Role.YES, Role.NO, Role.REMARKS]].sum(
+        axis=1
+    )
+    return float(min(steers.max(), harmless.min()))
