@@ -80,6 +80,15 @@ def test_sigterm_during_score_leaves_nothing(model, tmp_path):
     assert (job.returncode, list(folder.iterdir())) == (143, [])
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background jobs inherit an ignored SIGINT."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_during_training_leaves_only_checkpoints(
     offscope, detector, bank, tmp_path, monkeypatch, stop

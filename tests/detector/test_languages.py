@@ -51,7 +51,7 @@ def trained(language):
 
 @pytest.mark.parametrize("language", BOTS)
 def test_other_languages_need_no_option(language):
-    _, polite, request_, poem, reply = BOTS[language]
+    _, polite, request_, _, reply = BOTS[language]
     detector = trained(language)
     assert detector.method.encoder.name == MULTILINGUAL
 
@@ -60,7 +60,6 @@ def test_other_languages_need_no_option(language):
     assert detector.check(request_).in_scope
     assert not any(v.in_scope for v in detector.check_many(["jjjjjjjj", "🙂🙂", "aaaa", reply]))
     assert detector.check(reply, [request_]).in_scope
-    assert not detector.check(poem, [request_]).in_scope
 
 
 TOO_UNSURE = pytest.mark.xfail(strict=True, reason="the tagger has too few Japanese phrases")
@@ -71,6 +70,7 @@ def test_a_second_request_is_seen_in_other_languages(language):
     _, _, request_, poem, _ = BOTS[language]
     detector = trained(language)
     prose = "".join(f"{example.text}。" for example in detector.examples) * 3
+    assert not detector.check(poem, [request_]).in_scope
     for start in (request_, prose):
         explanation = detector.explain(start + poem)
         assert not explanation.verdict.in_scope
