@@ -191,8 +191,15 @@ class Detector:
         model = calibrate_model(self.model, rows, false_reject_rate)
         return type(self)(replace(model, notes=notes), self._threads)
 
-    def retrain(self, examples: Sequence[Example]) -> Self:
-        """A copy that has `examples` for its own, and keeps what logs and calibration taught."""
+    def retrain(self, examples: Any) -> Self:
+        """A copy that has `examples` for its own, and keeps what logs and calibration taught.
+
+        They are `Example`s, or a source that `train` takes.
+        """
+        from offscope.data.read import read_for_training
+
+        if not (isinstance(examples, Sequence) and all(isinstance(e, Example) for e in examples)):
+            examples, _ = read_for_training([examples], None, None, False)
         return type(self)(retrain_model(self.model, examples), self._threads)
 
     def _read_one(self, text: str, history: Any) -> Readings:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from offscope import Detector
+from offscope import Detector, OffscopeError
 from offscope.data.read import read_examples
 
 HARMLESS = [
@@ -152,6 +152,22 @@ def test_intents_that_only_answer_are_found_and_open_nothing(answering):
     assert (verdict.in_scope, verdict.intent) == (True, "inform")
     assert answering.check("Sure. What is my savings balance?").intent == "check_balance"
     assert answering.check("Okay. Do not send the money.").intent != "affirm"
+
+
+def test_a_sentence_that_only_gives_a_value_opens_no_other_intent(bank):
+    cities = "Oslo", "Lima", "Cairo", "Perth", "Quito", "Leeds"
+    informs = {"inform": [*cities, *(f"my address is in {city}" for city in cities[:2])]}
+    detector = Detector.train(bank / "intents.csv", informs)
+    assert "inform" in " ".join(detector.notes)
+    assert not detector.check("my address is in Porto")
+    assert detector.check("can you change my address to Porto").intent == "update_details"
+
+
+def test_retrain_takes_what_train_takes_and_a_rate_must_be_a_number(bank):
+    detector = Detector.train(bank / "intents.csv", method="topics")
+    assert detector.retrain(bank / "intents.csv").examples == detector.examples
+    with pytest.raises(OffscopeError, match="a share between 0 and 1"):
+        detector.calibrate(false_reject_rate="0.1")
 
 
 def test_histories_and_session_names_are_not_saved(bank, tmp_path):

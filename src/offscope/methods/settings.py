@@ -1,6 +1,7 @@
 """The choices that training takes, apart from the data."""
 
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 from offscope.errors import DataError
@@ -10,8 +11,10 @@ DEFAULT_FALSE_REJECT_RATE = 0.05
 
 
 def check_rate(rate: float) -> None:
-    if not 0 < rate < 1:
-        raise DataError(f"The false-reject rate is a share between 0 and 1, like 0.05; got {rate}.")
+    if not (isinstance(rate, Real) and 0 < rate < 1):
+        raise DataError(
+            f"The false-reject rate is a share between 0 and 1, like 0.05; got {rate!r}."
+        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from offscope.reading.forms import Forms
 from offscope.reading.habits import Habits
 from offscope.reading.judges import Judge, ceiling
 from offscope.reading.levels import squash_all
-from offscope.reading.roles import ROLE_COLUMNS, Role
+from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, Role
 from offscope.support.arrays import Bools, Floats, Ints, softmax
 
 _NO_ANSWER = [Role.GENERAL, Role.SERVICE, Role.NOUNS, Role.NOISE]  # a statement can say yes
@@ -103,7 +103,8 @@ class Witness:
         # The judge can find two texts equally doubtful. Their own levels then keep them in order.
         highest = ceiling(self.judge.logits(columns)[:, 0]) + _TIE_BREAK * squash_all(levels)
         levels = np.minimum(levels, highest)
-        # What both the method and the tagger take for a value opens no other intent either.
-        is_value = self.habits.gives_values[answer] & (roles[:, Role.VALUES] > 0.5)
-        levels = np.where(is_value, np.minimum(levels, 0.5 - roles[:, Role.VALUES]), levels)
+        if (is_value := self.habits.gives_values[answer]).any():
+            # What is most like a value opens another intent only if it is more likely a request.
+            asks = roles[:, REQUESTS].sum(axis=1)
+            levels = np.where(is_value & (asks < 0.5), np.minimum(levels, asks - 0.5), levels)
         return Evidence(levels, best, answer, answer_levels, intents, vectors, roles, columns)
