@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -14,6 +15,7 @@ from offscope.errors import DataError
 from offscope.methods.protocol import Method
 from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, DEFAULT_METHOD, Settings
 from offscope.reading.levels import Readings
+from offscope.storage.identity import model_id
 from offscope.storage.models import load_model, save_model
 from offscope.support.files import PathLike
 from offscope.support.state import State
@@ -91,6 +93,14 @@ class Detector:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (type(self), self.model.state(), self._threads)
 
+    @cached_property
+    def id(self) -> str:
+        """Twelve hex digits that change whenever verdicts can, so also with offscope's release.
+
+        Saving and loading keeps them.
+        """
+        return model_id(self.model.state())
+
     @property
     def threshold(self) -> float:
         """The lowest score that is in scope."""
@@ -134,6 +144,12 @@ class Detector:
     def check(self, text: str, history: Any = None) -> Verdict:
         """Judge one message. `history` is the earlier turns: strings or OpenAI-style messages."""
         return self.model.decider.verdicts(self._read_one(text, history))[0]
+
+    async def acheck(self, text: str, history: Any = None) -> Verdict:
+        """`check` on a worker thread, so that the event loop goes on meanwhile."""
+        import asyncio
+
+        return await asyncio.to_thread(self.check, text, history)
 
     def check_many(
         self, texts: Iterable[str], histories: Iterable[Any] | None = None

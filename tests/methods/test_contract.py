@@ -103,6 +103,10 @@ def test_alone_batched_threaded_and_reloaded_agree(trained, saved, traffic):
         assert [v.in_scope for v in verdicts] == [v.in_scope for v in alone]
 
 
+def test_its_id_outlasts_saving(trained, saved):
+    assert Detector.load(saved).id == trained.id
+
+
 def test_it_runs_on_the_base_install(trained, saved):
     score = subprocess.check_output([sys.executable, "-c", BASE_INSTALL, saved])
     assert float(score) == pytest.approx(trained.check("did my water bill go through").score)
