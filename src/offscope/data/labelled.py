@@ -1,14 +1,15 @@
 """From the rows of one table to examples."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from offscope.data import layout
 from offscope.data.cells import cell_history, cell_text, cell_turn, encodable, is_missing
 from offscope.data.columns import ALIASES, find_columns, is_bot
-from offscope.data.examples import NO_LABEL, UNLABELLED, Example
+from offscope.data.examples import NO_LABEL, OUT_OF_SCOPE, UNLABELLED, Example
+from offscope.data.history import RECENT_TURNS, read_history
 from offscope.data.notes import Notes, some
 from offscope.data.table import REPEATED_HEADER, Batch
 from offscope.data.text import check_message
@@ -35,7 +36,13 @@ def table_examples(table: Iterable[Batch], path: PurePath, notes: Notes) -> list
     numbers = [number for batch in batches for number in batch.numbers]
     if "intent" not in known:
         columns["intent"] = [NO_LABEL] * len(numbers)
-        _check_unlabelled({n: cells(n) for n in names if n not in known.values()}, path, notes)
+        others = {name: cells(name) for name in names if name not in known.values()}
+        if any(map(_is_conversation, columns["text"])):  # beside it, `model` recurs as labels do
+            others = {
+                name: [cell for cell in column if OUT_OF_SCOPE.fullmatch(str(cell))]
+                for name, column in others.items()
+            }
+        _check_unlabelled(others, path, notes)
     named = not any(batch.headless for batch in batches)
 
     examples: list[Example] = []
@@ -50,7 +57,9 @@ def table_examples(table: Iterable[Batch], path: PurePath, notes: Notes) -> list
                 found = list(row_examples(row, place))
             except DataError as error:
                 raise DataError(f"{path}:{number}: {error}") from error
-            if not found and not all(map(_is_blank, values[1:])):
+            if not found and _is_conversation(row["text"]):
+                notes.leave_out("with no text of the user's", place)
+            elif not found and not all(map(_is_blank, values[1:])):
                 notes.leave_out("with no text", place)
             examples += found
     if not examples:
@@ -65,8 +74,8 @@ def table_examples(table: Iterable[Batch], path: PurePath, notes: Notes) -> list
 
 
 def row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
-    """One example, or several where the row gives an intent with a list of texts."""
-    for cell in row["text"] if isinstance(row["text"], list) else [row["text"]]:
+    """One example, or several where the row gives an intent with a list of texts or turns."""
+    for cell, history, dialogue, turn in _messages(row, source):
         if text := cell_text(cell):
             check_message(text)
             labelled = row["intent"] is not NO_LABEL
@@ -74,13 +83,31 @@ def row_examples(row: dict[str, Any], source: str) -> Iterator[Example]:
             yield Example(
                 text,
                 unicodedata.normalize("NFC", intent),
-                cell_history(row.get("history")),
-                cell_text(row.get("dialogue")) or None,
-                cell_turn(row.get("turn")),
+                cell_history(history),
+                cell_text(dialogue) or None,
+                cell_turn(turn),
                 source,
                 labelled,
                 row.get("answers", False),
             )
+
+
+def _messages(row: dict[str, Any], source: str) -> Iterator[tuple[Any, Any, Any, Any]]:
+    """The cells of each message of a row: its text, history, dialogue and turn."""
+    if not _is_conversation(row["text"]):
+        for cell in row["text"] if isinstance(row["text"], list) else [row["text"]]:
+            yield cell, row.get("history"), row.get("dialogue"), row.get("turn")
+        return
+    turns = read_history(row["text"])
+    asked = [at for at, turn in enumerate(turns) if turn.role == "user"]
+    dialogue = cell_text(row.get("dialogue")) or (source if len(asked) > 1 else None)
+    for number, at in enumerate(asked):
+        history = turns[max(0, at - RECENT_TURNS) : at]
+        yield turns[at].text, history, dialogue, number if dialogue else None
+
+
+def _is_conversation(cell: object) -> bool:
+    return isinstance(cell, list) and any(isinstance(m, Mapping) and "role" in m for m in cell)
 
 
 def _is_blank(cell: object) -> bool:
