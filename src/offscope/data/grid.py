@@ -9,7 +9,7 @@ from offscope.data.table import MAX_COLUMNS, REPEATED_HEADER, Batch, Row, chunks
 from offscope.errors import DataError
 
 SAMPLE_ROWS = 200
-_TITLE_ROWS = 20
+TITLE_ROWS = 20
 
 Cells = Sequence[str]
 
@@ -18,7 +18,7 @@ def find_header(sample: Sequence[Cells]) -> tuple[int, dict[str, str]]:
     """The index of the header and the known columns in it; (-1, {}) if there is none."""
     candidates = []
     widest = above = previous = 0
-    for index, cells in enumerate(sample[:_TITLE_ROWS]):
+    for index, cells in enumerate(sample[:TITLE_ROWS]):
         known, filled = find_columns(cells), len(_filled(cells))
         if not known and filled and cells[0].startswith(("#", "sep=")):  # a comment; Excel's hint
             continue

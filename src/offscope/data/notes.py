@@ -12,23 +12,23 @@ class Notes:
 
     def __init__(self) -> None:
         self._sentences: dict[str, None] = {}
-        self._counts: Counter[str] = Counter()
-        self._places: dict[str, list[str]] = defaultdict(list)
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._places: dict[tuple[str, str], list[str]] = defaultdict(list)
 
     def add(self, sentence: str) -> None:
         self._sentences[sentence] = None
 
-    def leave_out(self, reason: str, place: str = "") -> None:
+    def leave_out(self, reason: str, place: str = "", noun: str = "row") -> None:
         """`reason` goes on from "Left out 3 rows", as "with no text" does."""
-        self._counts[reason] += 1
-        if place and len(self._places[reason]) < _NAMED:
-            self._places[reason].append(place)
+        self._counts[noun, reason] += 1
+        if place and len(self._places[noun, reason]) < _NAMED:
+            self._places[noun, reason].append(place)
 
     def left_out(self) -> list[str]:
         return [
-            f"Left out {counted(count, 'row')} {reason}"
-            + (f": {some(self._places[reason], count)}." if self._places[reason] else ".")
-            for reason, count in self._counts.items()
+            f"Left out {counted(count, noun)} {reason}"
+            + (f": {some(places, count)}." if (places := self._places[noun, reason]) else ".")
+            for (noun, reason), count in self._counts.items()
         ]
 
     def tell(self, listener: list[str] | None) -> None:

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -97,10 +97,13 @@ class File:
 
 
 @contextmanager
-def open_files(path: Path) -> Iterator[list[File]]:
-    """The file at `path`, or the visible files of a folder or zip archive, sorted by name."""
+def open_files(path: Path, skip: Collection[str] = ()) -> Iterator[list[File]]:
+    """The file at `path`, or the visible files of a folder or zip archive, sorted by name.
+
+    Folders with a name in `skip` are not entered.
+    """
     if path.is_dir():
-        yield [File.at(found) for found in sorted(_walk(path))]
+        yield [File.at(found) for found in sorted(_walk(path, skip))]
     elif not path.is_file():
         raise DataError(f"There is no file or folder {path}.")
     elif path.suffix.lower() != ".zip":
@@ -111,7 +114,7 @@ def open_files(path: Path) -> Iterator[list[File]]:
                 File(PurePath(f"{path}/{name}"), partial(archive.open, name))
                 for name in sorted(set(archive.namelist()))
                 if not name.lower().endswith(("/", ".gz"))  # unpacking twice would pass the limits
-                and not any(map(_is_hidden, PurePath(name).parts))
+                and not any(_is_hidden(part) or part in skip for part in PurePath(name).parts)
             ]
 
 
@@ -141,9 +144,9 @@ def open_archive(file: File) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, skip: Collection[str]) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _is_hidden(name)]
+        folders[:] = [name for name in folders if not _is_hidden(name) and name not in skip]
         paths = (Path(parent, name) for name in names if not _is_hidden(name))
         yield from filter(Path.is_file, paths)
 

@@ -2,7 +2,8 @@
 
 A module has `read(file) -> Iterator[Batch]`, and `VARYING_COLUMNS = True` if later rows can bring
 new columns or types. One that writes has `encode(columns, schema)`, which prepares a batch and may
-run on another machine, and `write(encoded batches, path, schema)`.
+run on another machine, and `write(encoded batches, path, schema)`. One whose header is a row like
+any other has `grids(file)`, the rows of each table in it.
 """
 
 from collections.abc import Iterator

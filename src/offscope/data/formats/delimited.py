@@ -27,6 +27,10 @@ def read(file: File) -> Iterator[Batch]:
     return grid_batches(_rows(file), file)
 
 
+def grids(file: File) -> Iterator[Iterator[Row]]:
+    yield _rows(file)
+
+
 def _rows(file: File) -> Iterator[Row]:
     with _long_cells():
         rows = csv.reader(file.lines(newline=""), strict=True, **_dialect(file))

@@ -1,7 +1,7 @@
 """Excel workbooks: the one visible sheet that holds the table."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
@@ -17,16 +17,27 @@ _MAX_ROWS = 1_048_576  # Excel's own limit
 
 
 def read(file: File) -> Iterator[Batch]:
+    with _opened(file) as book:
+        sheet = _choose_sheet(book, file)
+        filled = [other for other in book.worksheets if any(_rows(other))]
+        for batch in grid_batches(_rows(sheet), file):
+            if len(filled) > 1:
+                number = book.worksheets.index(sheet) + 1
+                batch.assumed = [*batch.assumed, f"was read from sheet {number} alone."]
+            yield batch
+
+
+def grids(file: File) -> Iterator[list[Row]]:
+    with _opened(file) as book:
+        yield from (list(_rows(s)) for s in book.worksheets if s.sheet_state == "visible")
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[Any]:
     with open_archive(file) as archive:
         try:
             with closing(load_workbook(archive.fp, read_only=True, data_only=True)) as book:
-                sheet = _choose_sheet(book, file)
-                filled = [other for other in book.worksheets if any(_rows(other))]
-                for batch in grid_batches(_rows(sheet), file):
-                    if len(filled) > 1:
-                        number = book.worksheets.index(sheet) + 1
-                        batch.assumed = [*batch.assumed, f"was read from sheet {number} alone."]
-                    yield batch
+                yield book
         except DataError:
             raise
         except Exception as error:  # openpyxl lets every kind through from a damaged file
