@@ -34,10 +34,12 @@ def zipped(members):
 
 
 def pdf(*pages, trailer=""):
+    """Each "!" around a line makes its type larger."""
     objects = ["<</Type/Catalog/Pages 2 0 R>>", ""]
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     for lines in pages:
-        ink = "BT /F 10 Tf 14 TL 50 750 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
+        sized = [(10 + 3 * line.count("!"), line.strip("!")) for line in lines]
+        ink = f"BT 30 TL 50 750 Td {' '.join(f'/F {n} Tf ({text}) Tj T*' for n, text in sized)} ET"
         objects.append(f"<</Length {len(ink)}>>stream\n{ink}\nendstream")
         objects.append(f"<</Type/Page/Parent 2 0 R/Resources{font}/Contents {len(objects)} 0 R>>")
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
@@ -69,6 +71,7 @@ KETTLE = {
     "windows.md": f"# Kettle\r\n## Filling\r\n{FILLING}\r\n## Cleaning\r\n{CLEANING}".encode(
         "utf-16"
     ),
+    "pasted.md": f"# Kettle\n## Filling\n{FILLING}\n## Cleaning\n{CLEANING}".replace(" ", "\xa0"),
     "myst.md": "---\ntitle: Kettle\nlayout: wide\n---\n(target)=\n## Filling\n````{note}\n"
     ":class: tip\nFill the {term}`kettle <pot>` to the line with cold water.\n```sh\nls\n```\n"
     "````\n```{toctree}\nother\n```\n% a comment\n## Cleaning\n```{eval-rst}\n.. tip::\n\n"
@@ -85,11 +88,15 @@ KETTLE = {
     "page.html": "<!doctype html><title>Shop</title><style>p{}</style><nav>Home</nav><h1>Kettle"
     f'<a class="headerlink">#</a></h1><h2>Filling</h2><p>{FILLING}<pre>ls</pre><h2>Cleaning</h2>'
     '<div>Descale it <b>month</b>ly with\n white&nbsp;vinegar.</div><div class="sidebar">Offers'
-    '</div><ul><li><a href="/a">Toasters</a></ul><footer>Jobs</footer>',
+    '</div><ul><li><a href="/a">Toasters</a></ul><footer>Jobs</footer>'
+    '<p>Now go on to <a rel="next" href="/b">Toast</a>',
     "notes.txt": f"Kettle\n\nFilling\n\n{FILLING}\n\nboil --watts=2000 -v\n\nCleaning\n{CLEANING}",
     "manual.pdf": pdf(
         ["Shop manual", "Kettle", "Filling", "Fill the kettle to the", FILLING[23:], "Page 1"],
         ["Shop manual", "Cleaning", CLEANING, "Page 2"],
+    ),
+    "typeset.pdf": pdf(
+        ["!!Kettle", "!Filling", "Fill the ket-", FILLING[12:], "!Cleaning", CLEANING]
     ),
     "manual.docx": word(
         ("Title", "Kettle"),
@@ -268,6 +275,7 @@ ENTRY = {"question": ASKED, "answer": CLEANING}
 FAQS = {
     "a.csv": (f"Question,Answer\n{ASKED},{CLEANING}", ASKED),
     "b.csv": (f"Our FAQ;;\n\nTema;Pregunta;Respuesta\nCare;{ASKED};<p>{CLEANING}</p>", "Care"),
+    "wrapped.csv": (f'question,answer\n"How do I\ndescale it?",{CLEANING}', ASKED),
     "headless.tsv": (f"{ASKED}\t{CLEANING}", ASKED),
     "excel.txt": (f"Q\tA\n{ASKED}\t{CLEANING}", ASKED),
     "a.xlsx": (workbook(["id", "Customer question", "Reply"], [1, ASKED, CLEANING]), ASKED),

@@ -181,6 +181,7 @@ def test_sample_requests_are_questions_unless_they_are_refused():
         ("conduct.md", "You are an employee from your first day. Never discuss pay with guests."),
         ("instructions.md", "Unpack the shelf. Do not overtighten the screws."),
         ("prompts.md", "A prompt guides a model.\n\n```\nYou are a helpful assistant.\n```\n"),
+        ("duties.md", "Act as the first contact for guests. Answer customer calls promptly."),
         ("leave.md", "You are a carer if you look after a relative. Ask an agent for the form."),
     ],
 )

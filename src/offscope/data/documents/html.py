@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml import etree
 
-from offscope.data.documents.records import LOWEST, Block, Role
+from offscope.data.documents.records import LOWEST, Block
 from offscope.errors import DataError
 
 _BLOCK = re.compile(
@@ -20,6 +20,7 @@ _CHROME = re.compile(
     r"|cookie-(banner|notice|consent|bar)"
 )
 _CHANGE = re.compile(r"/(pull|commit|compare|merge_requests|issues)/\w")
+_CELL = "\0"  # in no parsed text
 _LINK_SHARE = 0.8  # a sentence with links in it has more words of its own than this leaves
 
 
@@ -50,8 +51,9 @@ def _letters(text: str) -> int:
 class _Reader:
     def __init__(self) -> None:
         self._blocks: list[Block] = []
-        self._text = self._linked = ""
-        self._cites_change = False
+        self._text: list[str] = []
+        self._linked: list[str] = []
+        self._only_points = False
 
     def read(self, root: Any) -> list[Block]:
         self._visit(root, Block(""), False)
@@ -69,29 +71,29 @@ class _Reader:
         if _is_unread(element):
             return
         if tag == "a" and element.get("href"):
-            self._linked += "".join(element.itertext())
-            self._cites_change |= bool(_CHANGE.search(element.get("href")))
+            self._linked += element.itertext()
+            cites_change = within.role == "item" and _CHANGE.search(element.get("href"))
+            self._only_points |= bool(cites_change) or element.get("rel") in ("next", "prev")
         elif tag == "br":
-            self._text += "\n"
-        elif in_row and _BLOCK.fullmatch(tag) and self._text.strip():
-            self._text = self._text.rstrip("; \n") + ("; " if tag in ("td", "th") else " ")
+            self._text.append("\n")
+        elif in_row and _BLOCK.fullmatch(tag):
+            self._text.append(_CELL if tag in ("td", "th") else " ")
         in_row = in_row or (tag == "tr" and _is_data_row(element))
-        self._text += element.text or ""
+        self._text.append(element.text or "")
         for child in element:
             self._visit(child, own, in_row)
-            self._text += child.tail or ""
+            self._text.append(child.tail or "")
         if breaks:
             self._close(own)
 
     def _close(self, form: Block) -> None:
-        if text := self._text.strip().rstrip(";"):
-            role: Role = form.role
-            is_change = role == "item" and self._cites_change
-            if is_change or (role != "heading" and is_mostly_links(text, self._linked)):
+        cells = map(str.strip, "".join(self._text).split(_CELL))
+        if text := "; ".join(filter(None, cells)):
+            role, linked = form.role, "".join(self._linked)
+            if role != "heading" and (self._only_points or is_mostly_links(text, linked)):
                 role = "links"
             self._blocks.append(Block(text, role, form.level))
-        self._text = self._linked = ""
-        self._cites_change = False
+        self._text, self._linked, self._only_points = [], [], False
 
 
 def _is_unread(element: Any) -> bool:

@@ -23,7 +23,7 @@ _APPARATUS = re.compile(
     r"^(\([\w .:/-]+\)=\s*$|% .*|import .*[\"'];?$|export (const|default|function) .*"
     r"|\s*(!!!|\?\?\?\+?) \w+.*|\s*=== \".*|\[\^\w+\]:)"
 )
-_ROLE = re.compile(r"\{([\w:-]{1,40})\}`([^`]{1,300})`")
+_ROLE = re.compile(r"(?<![\w`])\{([\w:-]{1,40})\}`([^`]{1,300})`")
 _TEMPLATE = re.compile(r"\{%[^{}]*%\}|\{\{[^{}]*\}\}|\{/\*[^{}]*\*/\}|\{[#:][^{}]*\}|\[(\^|!)\w+\]")
 _COMPONENT = re.compile(r"</?[A-Z][a-z][\w.]*(\s(?:[^<>{}]|\{[^{}]*\})*)?/?>")
 _SECTION_TAG = re.compile(r"^\s*<([a-z][a-z_-]+)>|</([a-z][a-z_-]+)>\s*$")
@@ -31,7 +31,7 @@ _INDENTS_PROSE = re.compile(r"^ *(!!! |\?\?\?|=== \"|<[A-Z][a-z]|</[a-z_-]+>$)",
 
 
 def markdown_blocks(text: str, plain: bool = False) -> list[Block]:
-    blocks, text, title = [], dedent(text).lstrip("\n"), None
+    blocks, text, title = [], dedent(text.replace("\xa0", " ")).lstrip("\n"), None
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         title = re.search(_FIELD.format("title"), front[2])

@@ -107,11 +107,11 @@ def _entry(row: Mapping[Any, Any]) -> list[str] | None:
         return None  # a group with a title and a description, and its entries beneath
     cells = [row.get(names.get(column)) for column in _COLUMNS]
     lists = [cell if isinstance(cell, list) else [cell] for cell in cells]
-    return ["\n".join(c.strip() for c in cells if isinstance(c, str)) for cells in lists]
+    return ["\n\n".join(c.strip() for c in cells if isinstance(c, str)) for cells in lists]
 
 
 def _entry_page(question: str, answer: str, category: str, source: str) -> Page:
-    asked = [block.text for line in question.splitlines() for block in inline_blocks(line)]
+    asked = [block.text for block in inline_blocks(question)]
     headings = [text for text in (category, *asked[:1]) if text]
     blocks = [Block(text, "heading", level) for level, text in enumerate(headings, 1)]
     blocks += [Block(text, "question") for text in asked]

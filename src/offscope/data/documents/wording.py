@@ -58,7 +58,8 @@ LIKELY_NAME = _any_case("prompt|system|instruc|persona|agent|assistant|bot|^text
 ROLE = _any_case(
     r"(\w+: )?(?:(you(?:'re|’re| are)|eres|tu es|vous êtes|du bist|você é) (an?|the|una?|el|la|um"
     rf"|eine?|l'|\S+( \S+)?(,|['’]s| [-–—]))[^.]{{0,80}}?\b({_BOT}|{_JOB})\b|actúa como"
-    r"|(you (will )?|I want you to )?(act|serve) as (an?|the) |answer (the )?(user|customer)"
+    r"|(you will|I want you to) (act|serve) as |answer the user"
+    rf"|(you )?act as (an?|the) (\S+ ){{0,4}}({_BOT}|{_JOB})\b"
     rf"|as (an?|the) [^.,]{{0,40}}{_BOT}, you|your (role|job|task|purpose) is to (help|assist"
     r"|answer)"
     r"|あなたは.*(アシスタント|ボット)|你是.*(助手|客服))"
