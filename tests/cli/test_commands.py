@@ -57,6 +57,8 @@ def test_train_refuses_to_write_over_its_input(offscope, tmp_path):
 
 def test_calibrate_writes_a_model_with_the_new_rate(offscope, detector, model, tmp_path):
     assert offscope("calibrate", model, "-o", tmp_path / "new").returncode == 2
+    done = offscope("calibrate", model, "-o", tmp_path / "new", "--false-reject-rate", 0.52)
+    assert (done.returncode, "reject 52% of in-scope" in done.stderr) == (2, True)
     done = offscope("calibrate", model, "-o", tmp_path / "new", "--false-reject-rate", 0.001)
     assert "at best" in done.stdout
     assert Detector.load(tmp_path / "new").threshold < detector.threshold

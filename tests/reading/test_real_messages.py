@@ -146,7 +146,7 @@ def test_a_remark_follows_the_last_answer(detector, remark):
 def test_intents_that_only_answer_are_found_and_open_nothing(answering):
     assert "only answer the bot: affirm, deny, inform" in " ".join(answering.notes)
     assert not any(
-        answering.check_many(["walrus", "trombone", "Lisbon", "on friday", "Okay. Name a fish."])
+        answering.check_many(["walrus", "trombone", "Lisbon", "tomorrow", "Okay. Name a fish."])
     )
     verdict = answering.check("on friday", ["send money to my sister", bot("When should it go?")])
     assert (verdict.in_scope, verdict.intent) == (True, "inform")

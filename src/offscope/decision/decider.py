@@ -27,12 +27,16 @@ def overrides_of(data: TrainingSet) -> dict[str, int | None]:
 
 @dataclass(frozen=True)
 class Decider:
-    """`overrides` give the owner's own texts the verdict that they were labelled with."""
+    """`overrides` give the owner's own texts the verdict that they were labelled with.
+
+    A text of one of the `value_intents` gets only its intent, since a value opens no conversation.
+    """
 
     intents: list[str]
     scale: Scale
     calibration: Calibration
     overrides: dict[str, int | None]
+    value_intents: list[int]
 
     @cached_property
     def threshold(self) -> float:
@@ -44,7 +48,8 @@ class Decider:
         levels, best = readings.levels.copy(), readings.best.copy()
         for row, text in self.overridden(readings).items():
             label = overrides[text]
-            levels[row] += -_OVERRIDE if label is None else _OVERRIDE
+            if label not in self.value_intents:
+                levels[row] += -_OVERRIDE if label is None else _OVERRIDE
             best[row] = best[row] if label is None else label
         scores = [
             to_score(level) if text else 0.0
@@ -62,11 +67,11 @@ class Decider:
         return {row: text for row, text in found.items() if row not in readings.follow_ups}
 
     def state(self) -> State:
-        scale = [self.scale.zero, self.scale.unit]
-        values = {"intents": self.intents, "scale": scale, "overrides": self.overrides}
+        values = {name: getattr(self, name) for name in ("intents", "overrides", "value_intents")}
+        values["scale"] = [self.scale.zero, self.scale.unit]
         return State(values, parts={"calibration": self.calibration.state()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
         values, calibration = state.values, Calibration.restore(state.parts["calibration"])
-        return cls(values["intents"], Scale(*values["scale"]), calibration, values["overrides"])
+        return cls(**values | {"scale": Scale(*values["scale"]), "calibration": calibration})

@@ -31,6 +31,8 @@ def explain(text: str, reading: Readings, decider: Decider, examples: KeptExampl
     elif by_conversation:
         subject = "an in-scope" if verdict.in_scope else "an out-of-scope"
         reason = f"The conversation decided: the message follows up on {subject} subject."
+    elif labelled is not None and decider.overrides[labelled] in decider.value_intents:
+        reason = f"The message is an example of {verdict.intent}, which only answers the bot."
     elif labelled is not None:
         kind = f"an example of {verdict.intent}" if verdict.in_scope else "a known negative"
         reason = f"The message is {kind}."

@@ -62,7 +62,8 @@ def assemble(
     if measured is None:
         scale, held_out, unrelated = measure(fit, data, bot)
         measured = scale, Calibration(held_out, unrelated, settings.false_reject_rate)
-    decider = Decider(data.intents, *measured, overrides_of(data))
+    value_intents = np.flatnonzero(bot.habits.gives_values).tolist()
+    decider = Decider(data.intents, *measured, overrides_of(data), value_intents)
     notes = data_notes(examples) + bot.habits.notes(data.intents) + fit.notes
     kept = KeptExamples.build(examples, data, vectors)
     return Model(settings, method, bot, decider, kept, notes, log_notes=[])

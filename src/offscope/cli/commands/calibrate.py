@@ -9,6 +9,8 @@ from offscope.cli.output import say, say_notes
 from offscope.errors import DataError
 from offscope.support.files import refuse_overwriting
 
+_LIKE_A_THRESHOLD = 0.4  # thresholds lie near 0.5, and no bot can turn away so many customers
+
 
 def calibrate(
     model: options.Model,
@@ -28,6 +30,12 @@ def calibrate(
 
     if labelled is None and false_reject_rate is None:
         raise DataError("Give a LABELLED file, --false-reject-rate, or both.")
+    if false_reject_rate is not None and _LIKE_A_THRESHOLD < false_reject_rate < 1:
+        raise DataError(
+            f"A rate of {false_reject_rate:g} would reject {false_reject_rate:.0%} of in-scope "
+            "messages. If that is a threshold, give its rate: `offscope evaluate --report` "
+            "lists both."
+        )
     refuse_overwriting(output, [labelled])
     old = Detector.load(model)
     sources = [labelled] if labelled else []
