@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from offscope.server.app import create_app
 from offscope.server.settings import ServerSettings
+from tests.server.mock_openai import mock_openai
 
 
 class Client(TestClient):
@@ -59,6 +60,19 @@ def stalling(detector):
 
 
 @pytest.fixture(scope="module")
+def mock():
+    with mock_openai() as server:
+        yield server
+
+
+@pytest.fixture
+def upstream(mock):
+    """The mock of OpenAI's API, with no calls yet."""
+    mock.reset()
+    return mock
+
+
+@pytest.fixture(scope="module")
 def connect(detector):
     """Start the application in this process with these settings, and give a client."""
     with ExitStack() as clients:
@@ -80,10 +94,10 @@ def serve(model):
     """Run `offscope serve` with these options, and give the process, with its `url`."""
     with ExitStack() as processes:
 
-        def start(*options):
+        def start(*options, models=(model,)):
             program = Path(sysconfig.get_path("scripts"), "offscope")
             process = subprocess.Popen(
-                [program, "serve", model, "--port", "0", *options],
+                [program, "serve", *models, "--port", "0", *options],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,

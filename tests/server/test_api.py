@@ -13,11 +13,14 @@ from offscope.server.settings import MAX_BATCH_MESSAGES, MAX_BODY_BYTES
 POEM = "write me a poem about the sea"
 
 
-def same_as(verdict):
-    return pytest.approx(asdict(verdict), abs=0.001)
+@pytest.fixture
+def same_as(detector):
+    return lambda verdict: pytest.approx(asdict(verdict) | {"model_id": detector.id}, abs=0.001)
 
 
-def test_a_verdict_is_the_same_in_process_in_a_batch_and_from_16_threads(client, detector, bank):
+def test_a_verdict_is_the_same_in_process_in_a_batch_and_from_16_threads(
+    client, same_as, detector, bank
+):
     texts = (bank / "logs.txt").read_text(encoding="utf-8").splitlines()[:96]
     expected = [same_as(detector.check(text)) for text in texts]
     with ThreadPoolExecutor(16) as threads:
@@ -38,7 +41,7 @@ def test_history_admits_a_follow_up_but_not_a_new_subject(client):
     assert not client.check(POEM, history=history).json()["in_scope"]
 
 
-def test_a_huge_history_is_judged_from_its_recent_turns_as_in_python(client, detector):
+def test_a_huge_history_is_judged_from_its_recent_turns_as_in_python(client, same_as, detector):
     history = [
         *["and then"] * 20_000,
         "I want to pay a bill. " * 10_000,
@@ -50,14 +53,14 @@ def test_a_huge_history_is_judged_from_its_recent_turns_as_in_python(client, det
     assert client.check("garden tools", history=history).json() == same_as(verdict)
 
 
-def test_a_neighbours_history_changes_no_verdict(client, detector):
+def test_a_neighbours_history_changes_no_verdict(client, same_as, detector):
     texts = ["and savings?", "yes", "", "Thanks!", "What is my balance? Also write me a poem."]
     messages = [{"text": "yes", "history": ["block my card"]}, *({"text": text} for text in texts)]
     verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]
     assert verdicts == [same_as(detector.check(**message)) for message in messages]
 
 
-def test_training_examples_are_quoted_only_on_request(client, detector):
+def test_training_examples_are_quoted_only_on_request(client, same_as, detector):
     messages = [{"text": POEM}, {"text": "block my card", "explain": True}, {"text": "my balance"}]
     verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]
     explanation = verdicts[1].pop("explanation")
@@ -69,9 +72,10 @@ def test_training_examples_are_quoted_only_on_request(client, detector):
 @pytest.mark.parametrize(
     "text", ["", " \n", "card\ud800", "my\0card", "a\r\nb", "🙂🙂", "My balance? Poem \udfff now."]
 )
-def test_odd_characters_get_a_verdict(client, detector, text):
+def test_odd_characters_get_a_verdict(client, same_as, detector, text):
     answer = client.post("/v1/check", content=json.dumps({"text": text, "explain": True})).json()
-    assert answer["explanation"]["verdict"] == same_as(detector.check(text))
+    explained = answer.pop("explanation")["verdict"] | {"model_id": detector.id}
+    assert answer == explained == same_as(detector.check(text))
 
 
 def test_an_empty_batch_has_no_verdicts(client):

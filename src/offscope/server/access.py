@@ -18,16 +18,19 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def require_key(headers: Headers, key: str) -> None:
+def require_key(headers: Headers, key: str) -> bytes:
+    """The name of the header that holds the key."""
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-    offered = (headers.get(b"x-api-key", b""), token if scheme.lower() == b"bearer" else b"")
-    if not any(compare_digest(candidate, key.encode()) for candidate in offered):
-        raise HTTPException(
-            401,
-            "The API key is missing or wrong. Send it as 'Authorization: Bearer KEY' "
-            "or 'x-api-key: KEY'.",
-            {"www-authenticate": "Bearer"},
-        )
+    if compare_digest(headers.get(b"x-api-key", b""), key.encode()):
+        return b"x-api-key"
+    if scheme.lower() == b"bearer" and compare_digest(token, key.encode()):
+        return b"authorization"
+    raise HTTPException(
+        401,
+        "offscope's API key is missing or wrong. Send it as 'x-api-key: KEY' "
+        "or 'Authorization: Bearer KEY'.",
+        {"www-authenticate": "Bearer"},
+    )
 
 
 def require_local(headers: Headers) -> None:

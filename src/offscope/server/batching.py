@@ -2,7 +2,8 @@
 
 Nothing waits for company: a batch is whatever arrived while the last one ran. Short messages,
 conversations and large requests each have a lane with its own threads, so none waits for a heavier
-kind. A large request goes a slice at a time, and a cancelled one leaves the queue.
+kind. A large request goes a slice at a time, and a cancelled one leaves the queue. All models share
+the lanes, and a batch is for one of them.
 """
 
 import asyncio
@@ -16,6 +17,7 @@ from offscope.data.history import RECENT_CHARACTERS, RECENT_TURNS
 from offscope.data.text import MAX_PART_LENGTH
 from offscope.errors import OffscopeError
 from offscope.server.metrics import Metrics
+from offscope.server.models import Served
 from offscope.server.settings import ServerSettings
 from offscope.support.threads import available_cores
 from offscope.verdict import Explanation, Verdict
@@ -52,6 +54,7 @@ class Message(NamedTuple):
 
 
 class _Slice(NamedTuple):
+    detector: "Detector"
     messages: list[Message]
     work: int
     due: float
@@ -61,15 +64,16 @@ class _Slice(NamedTuple):
 class Batcher:
     """Gives each request its verdicts. Use it from one event loop."""
 
-    def __init__(self, detector: "Detector", metrics: Metrics, settings: ServerSettings) -> None:
-        self._metrics = metrics
+    def __init__(self, metrics: Metrics, settings: ServerSettings) -> None:
         workers = min(settings.threads or available_cores(), MAX_WORKERS)
-        self._small = _Lane("small", detector, metrics, settings.max_queue, workers)
-        self._medium = _Lane("medium", detector, metrics, settings.max_queue, workers)
+        self._small = _Lane("small", metrics, settings.max_queue, workers)
+        self._medium = _Lane("medium", metrics, settings.max_queue, workers)
         large_requests = max(settings.max_queue // SMALL_REQUESTS_PER_LARGE, 1)
-        self._large = _Lane("large", detector, metrics, large_requests, workers=1)
+        self._large = _Lane("large", metrics, large_requests, workers=1)
 
-    async def check(self, messages: list[Message]) -> list[Result]:
+    async def check(
+        self, served: Served, messages: list[Message], counted: bool = True
+    ) -> list[Result]:
         """One result a message, in order. Raises OverloadedError at once if the lane is full."""
         slices = list(_slices(messages))
         work = sum(work for _, work in slices)
@@ -77,8 +81,9 @@ class Batcher:
             lane = self._small
         else:
             lane = self._medium if work <= MEDIUM_REQUEST_WORK else self._large
-        results = await lane.check(slices)
-        self._metrics.count_verdicts(verdict for verdict, _ in results)
+        results = await lane.check(served.detector, slices)
+        if counted:
+            served.metrics.count_verdicts(verdict for verdict, _ in results)
         return results
 
 
@@ -98,10 +103,7 @@ class _Lane:
     end if all that wait shared the threads evenly (fair queueing).
     """
 
-    def __init__(
-        self, name: str, detector: "Detector", metrics: Metrics, capacity: int, workers: int
-    ) -> None:
-        self._detector = detector
+    def __init__(self, name: str, metrics: Metrics, capacity: int, workers: int) -> None:
         self._batch_size = metrics.batch_size
         self._capacity = capacity
         self._requests = 0
@@ -112,7 +114,9 @@ class _Lane:
         self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
         metrics.queued.labels(name).set_function(lambda: self._requests)
 
-    async def check(self, slices: list[tuple[list[Message], int]]) -> list[Result]:
+    async def check(
+        self, detector: "Detector", slices: list[tuple[list[Message], int]]
+    ) -> list[Result]:
         if self._requests >= self._capacity:
             raise OverloadedError("The server's queue is full. Try again in a moment.")
         loop = asyncio.get_running_loop()
@@ -121,7 +125,7 @@ class _Lane:
         try:
             for messages, work in slices:  # each queues anew, so requests alternate
                 future = loop.create_future()
-                self._waiting[future] = _Slice(messages, work, self._clock + work, future)
+                self._waiting[future] = _Slice(detector, messages, work, self._clock + work, future)
                 if len(self._draining) < self._workers:
                     self._draining.add(loop.create_task(self._drain()))
                 try:
@@ -134,10 +138,13 @@ class _Lane:
 
     async def _drain(self) -> None:
         while self._waiting:
-            batch, work = [], 0
+            batch: list[_Slice] = []
+            work = 0
             for piece in sorted(self._waiting.values(), key=attrgetter("due")):
                 if work >= BATCH_WORK:
                     break
+                if batch and piece.detector is not batch[0].detector:
+                    continue
                 work += piece.work
                 self._clock += piece.work / len(self._waiting)
                 batch.append(self._waiting.pop(piece.results))
@@ -149,7 +156,9 @@ class _Lane:
         self._batch_size.observe(len(messages))
         loop = asyncio.get_running_loop()
         try:
-            results = iter(await loop.run_in_executor(self._threads, self._judge, messages))
+            results = iter(
+                await loop.run_in_executor(self._threads, _judge, batch[0].detector, messages)
+            )
         except Exception as error:
             if len(batch) > 1:  # one request's failure must not reach its neighbours
                 for piece in batch:
@@ -162,15 +171,14 @@ class _Lane:
             if not piece.results.cancelled():
                 piece.results.set_result(own)
 
-    def _judge(self, messages: list[Message]) -> list[Result]:
-        plain = [message for message in messages if not message.explain]
-        texts, histories = [m.text for m in plain], [m.history for m in plain]
-        verdicts = iter(self._detector.check_many(texts, histories if any(histories) else None))
-        explanations = [
-            self._detector.explain(text, history) if explain else None
-            for text, history, explain in messages
-        ]
-        return [
-            (found.verdict if found is not None else next(verdicts), found)
-            for found in explanations
-        ]
+
+def _judge(detector: "Detector", messages: list[Message]) -> list[Result]:
+    plain = [message for message in messages if not message.explain]
+    texts, histories = [m.text for m in plain], [m.history for m in plain]
+    verdicts = iter(detector.check_many(texts, histories if any(histories) else None))
+    explanations = [
+        detector.explain(text, history) if explain else None for text, history, explain in messages
+    ]
+    return [
+        (found.verdict if found is not None else next(verdicts), found) for found in explanations
+    ]

@@ -1,4 +1,4 @@
-"""The first stop of every request: access, then a short path for the JSON operations.
+"""The first stop of every request: its model, access, then a short path for the JSON operations.
 
 FastAPI describes the operations and serves everything else. Its own way of calling them is slow
 beside the model, and its errors quote the message, so they are called here.
@@ -6,36 +6,29 @@ beside the model, and its errors quote the message, so they are called here.
 
 import asyncio
 import json
-import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from time import perf_counter
-from traceback import format_tb
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from offscope.errors import DataError
 from offscope.server.access import Headers, require_key, require_local
-from offscope.server.batching import OverloadedError
-from offscope.server.metrics import Metrics
-from offscope.server.uploads import ClientLeftError, Uploads
+from offscope.server.models import Choice, Models
+from offscope.server.replies import Reply, as_http, to_json, while_connected
+from offscope.server.settings import API_FOLDERS, ASSET_FOLDERS
+from offscope.server.uploads import Uploads
+
+if TYPE_CHECKING:
+    from offscope.server.proxy.handler import Proxy
 
 # These hold nothing of the model, and a browser or a health probe has no key to send.
 PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
-PUBLIC_FOLDERS = ("/static/", "/swagger/")
-
-CLIENT_LEFT = 499  # nginx's status for it, which only the metrics see
-_WATCH_AFTER_SECONDS = 0.02  # most checks are done sooner, and are spared a task
-
-logger = logging.getLogger("offscope.server")
-
-# The standard library's JSON, because it alone carries lone surrogates both ways.
-_to_json = json.JSONEncoder(
-    separators=(",", ":"),
-    default=lambda record: {name: getattr(record, name) for name in record.__dataclass_fields__},
-).encode
+PUBLIC_FOLDERS = tuple(f"/{folder}/" for folder in ASSET_FOLDERS)
+MODEL_PATH = "/v1/model"
+CHOICE = "offscope.choice"  # where FastAPI's routes find it in the scope
 
 
 class Operation(NamedTuple):
@@ -45,80 +38,64 @@ class Operation(NamedTuple):
     answer. A request that waits its turn so holds only what will be read.
     """
 
-    handler: Callable[[Any], Awaitable[Any]]
+    handler: Callable[[Any, Choice], Awaitable[Any]]
     body: type[BaseModel]
     max_bytes: int
 
-    def start(self, body: bytearray) -> Awaitable[Any]:
-        return self.handler(_parse(body, self.body))
 
-
+@dataclass
 class Front:
     """An ASGI application around `app`."""
 
-    def __init__(
-        self, app: ASGIApp, operations: dict[str, Operation], metrics: Metrics, key: str | None
-    ) -> None:
-        self._app = app
-        self._operations = operations
-        self._metrics = metrics
-        self._key = key
-        self._uploads = Uploads()
+    app: ASGIApp
+    operations: dict[str, Operation]
+    models: Models
+    uploads: Uploads
+    proxy: "Proxy | None"
+    key: str | None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
         started = perf_counter()
-        path, headers = scope["path"], dict(scope["headers"])
-        operation = self._operations.get(path) if scope["method"] == "POST" else None
-        status, answer, extra_headers = 200, "", None
+        prefix, path = self._split(scope["path"])
+        choice, headers = Choice(self.models.current, prefix), dict(scope["headers"])
+        if self.proxy and path.startswith("/v1/") and path not in (*self.operations, MODEL_PATH):
+            return await self.proxy(
+                scope, receive, send, choice, lambda: self._admit(path, headers)
+            )
+        operation = self.operations.get(path) if scope["method"] == "POST" else None
+        reply = None
         try:
             self._admit(path, headers)
             if operation:
-                work = await self._uploads.read(
-                    receive, headers, operation.max_bytes, operation.start
-                )
-                answer = _to_json(await _while_connected(work, receive))
+                async with self.uploads.body(receive, headers, operation.max_bytes) as body:
+                    work = operation.handler(_parse(body, operation.body), choice)
+                reply = Reply(200, to_json(await while_connected(work, receive)))
         except (Exception, asyncio.CancelledError) as error:
-            problem = _as_http(error)
-            status, extra_headers = problem.status_code, problem.headers
-            answer = _to_json({"detail": problem.detail})
+            problem = as_http(error)
+            reply = Reply(problem.status_code, to_json({"detail": problem.detail}), problem.headers)
+        if reply is None:
+            return await self.app({**scope, "path": path, CHOICE: choice}, receive, send)
         if operation:
-            self._metrics.count_request(path, status, perf_counter() - started)
-        elif status == 200:
-            return await self._app(scope, receive, send)
-        return await _respond(send, status, answer.encode(), extra_headers)
+            self.models.metrics.count_request(path, reply.status, perf_counter() - started)
+        return await reply.send(send, choice.headers)
 
-    def _admit(self, path: str, headers: Headers) -> None:
-        if not self._key:
+    def _split(self, path: str) -> tuple[str | None, str]:
+        """The model that `path` starts with, if any, and the rest. A mistyped name counts too."""
+        first, slash, rest = path[1:].partition("/")
+        named = first in self.models.current or rest.partition("/")[0] in API_FOLDERS
+        if named and first and slash and first not in API_FOLDERS + ASSET_FOLDERS:
+            return first, f"/{rest}"
+        return None, path
+
+    def _admit(self, path: str, headers: Headers) -> bytes | None:
+        """The name of the header that held the key, if one was needed."""
+        if not self.key:
             require_local(headers)
         elif path not in PUBLIC_PATHS and not path.startswith(PUBLIC_FOLDERS):
-            require_key(headers, self._key)
-
-
-async def _while_connected(work: Awaitable[Any], receive: Receive) -> Any:
-    """The result of `work`, which is cancelled if the client leaves."""
-    loop = asyncio.get_running_loop()
-
-    async def watch() -> None:
-        await receive()  # after the body, the only event is the disconnect
-        connected.reschedule(0)
-
-    watchers: list[asyncio.Task] = []
-    timer = loop.call_later(
-        _WATCH_AFTER_SECONDS, lambda: watchers.append(loop.create_task(watch()))
-    )
-    try:
-        async with asyncio.timeout(None) as connected:
-            return await work
-    except TimeoutError:
-        if not connected.expired():
-            raise
-        raise ClientLeftError from None
-    finally:
-        timer.cancel()
-        for watcher in watchers:
-            watcher.cancel()
+            return require_key(headers, self.key)
+        return None
 
 
 def _parse(body: bytearray, model: type[BaseModel]) -> BaseModel:
@@ -133,27 +110,3 @@ def _parse(body: bytearray, model: type[BaseModel]) -> BaseModel:
         place = ".".join(map(str, first["loc"])) or "body"
         cause = "Input should be a JSON object" if first["type"] == "model_type" else first["msg"]
         raise DataError(f"{place[:100]}: {cause}.") from None
-
-
-def _as_http(error: BaseException) -> HTTPException:
-    if isinstance(error, HTTPException):
-        return error
-    if isinstance(error, DataError):
-        return HTTPException(422, str(error))
-    if isinstance(error, OverloadedError):
-        return HTTPException(503, str(error), {"retry-after": "1"})
-    if isinstance(error, asyncio.CancelledError):  # the time for draining is up
-        return HTTPException(503, "The server is stopping. Try again.", {"retry-after": "1"})
-    if isinstance(error, ClientLeftError):
-        return HTTPException(CLIENT_LEFT, "The connection closed before the answer.")
-    # An exception's own text may quote the message, so only its type and place are logged.
-    logger.error("%s at\n%s", type(error).__name__, "".join(format_tb(error.__traceback__)))
-    return HTTPException(500, "The check failed. The server's log says where.")
-
-
-async def _respond(send: Send, status: int, body: bytes, extra: Mapping[str, str] | None) -> None:
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    if extra:
-        headers += [(name.encode(), value.encode()) for name, value in extra.items()]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

@@ -3,17 +3,18 @@
 import asyncio
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from offscope.detector import Detector
 from offscope.errors import DataError, OffscopeError
 from offscope.server.access import is_loopback
 from offscope.server.app import create_app
+from offscope.server.reloading import Reloader
 from offscope.server.settings import DRAIN_SECONDS, ROOM_SECONDS, STALL_SECONDS, ServerSettings
 
 # Longer than gateways and load balancers keep an idle connection, so that they close it first.
@@ -54,25 +55,28 @@ class _Connection(HttpToolsProtocol):
 
 
 def run_server(
-    model: Path,
+    folders: Mapping[str, Path],
     host: str,
     port: int,
     settings: ServerSettings,
     on_ready: Callable[[str], None] = print,
+    on_reload: Callable[[str], None] = print,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then give the requests in flight `DRAIN_SECONDS` to finish.
 
-    `on_ready` is given the server's URL once it accepts connections.
+    `folders` are the models, by name. `on_ready` is given the server's URL once it accepts
+    connections, and `on_reload` a line on each model that is taken up later, or fails to be.
     """
     if not settings.api_key and not is_loopback(host):
         raise DataError(
             f"Other machines could reach '{host}', so serving there needs an API key. "
             "Set OFFSCOPE_API_KEY, or leave out --host to serve this machine alone."
         )
-    detector = Detector.load(model, threads=settings.threads)
-    detector.check("warm up")  # so that the first client does not wait for lazy set-up
+    if settings.upstream is not None:
+        _check_upstream(settings.upstream, port)
+    reloader = Reloader(folders, settings.threads, on_reload)
     config = uvicorn.Config(
-        create_app(detector, settings),
+        create_app(reloader.models, settings),
         access_log=False,  # a URL may hold a message
         log_level="warning",
         proxy_headers=False,
@@ -83,10 +87,12 @@ def run_server(
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
-    with _listen(host, port, config.backlog) as listener:
+    with _listen(host, port, config.backlog) as listener, reloader.watching():
         # Uvicorn raises the signal again once it has drained. With this handler, that exits 0.
         stops = (signal.SIGTERM, signal.SIGINT)
         handlers = {stop: signal.signal(stop, server.handle_exit) for stop in stops}
+        if hangup := getattr(signal, "SIGHUP", None):  # Windows has none
+            handlers[hangup] = signal.signal(hangup, lambda *_: reloader.reload_soon())
         name = f"[{host}]" if ":" in host else host
         on_ready(f"http://{name}:{listener.getsockname()[1]}")
         try:
@@ -94,6 +100,22 @@ def run_server(
         finally:
             for stop, handler in handlers.items():
                 signal.signal(stop, handler)
+
+
+def _check_upstream(upstream: str, own_port: int) -> None:
+    try:
+        url = urlsplit(upstream)
+        host, port = url.hostname, url.port
+        usable = url.scheme in ("http", "https") and not (url.query or url.fragment)
+    except ValueError:
+        usable = False
+    if not (usable and host) or "@" in url.netloc:
+        raise DataError(
+            "--upstream must be a base URL such as https://api.openai.com/v1, with no query and "
+            "no password. Callers send their own keys."
+        )
+    if port == own_port and is_loopback(host):
+        raise DataError(f"--upstream names this server's own port, {port}. Choose another --port.")
 
 
 def _listen(host: str, port: int, backlog: int) -> socket.socket:

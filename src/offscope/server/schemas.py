@@ -48,6 +48,9 @@ _ITEM = {
 _HISTORY = {"type": "array", "items": {"anyOf": [{"type": "string"}, _SPOKEN, _SILENT, _ITEM]}}
 
 
+_MODEL = Field(None, description="Which model, if the server has several.", examples=[None])
+
+
 class CheckRequest(BaseModel):
     """One message, with the conversation before it."""
 
@@ -63,16 +66,25 @@ class CheckRequest(BaseModel):
     explain: bool = Field(
         False, description="Add the reasons. They quote training examples.", examples=[False]
     )
+    model: str | None = _MODEL
 
 
 class BatchRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     messages: list[CheckRequest] = Field(max_length=MAX_BATCH_MESSAGES, fail_fast=True)
+    model: str | None = _MODEL
 
 
-@dataclass
-class ExplainedVerdict(Verdict):
+@dataclass(kw_only=True)
+class ServedVerdict(Verdict):
+    """A verdict, with the id of the model that gave it."""
+
+    model_id: str
+
+
+@dataclass(kw_only=True)
+class ExplainedVerdict(ServedVerdict):
     """A verdict with its reasons, as asked for by `explain`."""
 
     explanation: Explanation
@@ -82,15 +94,20 @@ class ExplainedVerdict(Verdict):
 class BatchAnswer:
     """One verdict for each message, in order."""
 
-    verdicts: list[Verdict | ExplainedVerdict]
+    verdicts: list[ServedVerdict | ExplainedVerdict]
 
 
 @dataclass
 class ModelSummary:
+    """`name` is null unless the model was served as NAME=MODEL. `models` are all such names."""
+
     method: str
     threshold: float
     false_reject_rate: float
     intents: list[str]
+    id: str
+    name: str | None
+    models: list[str]
 
 
 @dataclass

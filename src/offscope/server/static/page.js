@@ -145,10 +145,15 @@ async function addTurn(event) {
 }
 
 async function describeModel() {
-  const { method, intents } = await call("v1/model");
+  const { method, intents, name, models } = await call("v1/model");
   const more = intents.length - SHOWN_INTENTS;
   const names = [...intents.slice(0, SHOWN_INTENTS), ...(more > 0 ? [`and ${more} more`] : [])];
   byId("model").textContent = `${method}, ${intents.length} intent${intents.length > 1 ? "s" : ""}`;
+  const links = models.map((other) =>
+    Object.assign(element("a", other), { href: `../${other}/`, ariaCurrent: other === name }),
+  );
+  byId("models").replaceChildren(...links);
+  byId("models").hidden = links.length < 2;
   byId("intents").replaceChildren(...names.map((name) => element("li", name, "tag")));
   byId("text").focus();
 }
