@@ -1,4 +1,5 @@
 PYTHON ?= python3
+RASA_PYTHON ?= python3.10
 BIN := .venv/bin
 
 .PHONY: demo test integration benchmark
@@ -12,9 +13,11 @@ BIN := .venv/bin
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
 
-# The peers and LiteLLM pin other versions of shared libraries, so each gets its own environment.
+# The peers, LiteLLM and Rasa pin other versions of shared libraries, so each gets its own environment.
 .venv-peers/ready: benchmarks/requirements-peers.txt
 .venv-litellm/ready: integration/requirements-litellm.txt
+.venv-rasa/ready: integration/requirements-rasa.txt
+.venv-rasa/ready: override PYTHON = $(RASA_PYTHON)
 .venv-integration/ready: integration/requirements.txt
 .venv-%/ready:
 	$(PYTHON) -m venv $(@D)
@@ -34,8 +37,8 @@ test: .venv/dev
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-# Needs chromium on PATH.
-integration: .venv-integration/ready .venv-litellm/ready
+# Needs chromium on PATH, and Python 3.10 for Rasa: name it in RASA_PYTHON.
+integration: .venv-integration/ready .venv-litellm/ready .venv-rasa/ready
 	.venv-integration/bin/pip install -q -e ".[ray]"
 	.venv-integration/bin/python -m pytest integration
 

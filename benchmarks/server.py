@@ -1,9 +1,10 @@
 """The server beside the same model in process, and under more than it can take at once.
 
-    python -m benchmarks.server --model MODEL --messages FILE [--only speed|crowd]
+    python -m benchmarks.server --model MODEL --messages FILE [--only speed|proxy|models|crowd]
 
-`speed` is throughput, a lone client's wait and a soak. `crowd`, for Linux, is long chats, huge
-histories, stalled uploads and SIGTERM, under a cap on memory.
+`speed` is throughput, a lone client's wait and a soak. `proxy` is the time that `--upstream` adds to
+the first byte of a stream. The others are for Linux: `models` is the memory of each further model,
+and `crowd` is long chats, huge histories, stalled uploads and SIGTERM, under a cap on memory.
 FILE holds one message a line, or JSON lines with "text". Exits 1 if a target is missed.
 """
 
@@ -16,6 +17,7 @@ import sysconfig
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
@@ -26,10 +28,12 @@ from benchmarks.crowd import crowd
 from benchmarks.http_load import HOST, Reply, post, send_all
 from offscope import Detector, Verdict
 from offscope.server.settings import MAX_BODY_BYTES
+from tests.server.mock_openai import mock_openai
 
 CLIENTS = 32
 ROUNDS = 5
 SOAK_STEPS = 10
+FURTHER_MODELS = 8
 MALFORMED = [
     (b"", 422),
     (b'{"text": "cut sho', 422),
@@ -45,9 +49,9 @@ MALFORMED = [
 
 
 @contextmanager
-def server_process(model: Path) -> Iterator[tuple[subprocess.Popen, int]]:
+def server_process(*arguments: Path | str) -> Iterator[tuple[subprocess.Popen, int]]:
     """Run `offscope serve`, and give it with its port."""
-    command = [Path(sysconfig.get_path("scripts"), "offscope"), "serve", model, "--port", "0"]
+    command = [Path(sysconfig.get_path("scripts"), "offscope"), "serve", *arguments, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server, int(re.findall(r":(\d+)", server.stdout.readline())[0])
@@ -56,8 +60,8 @@ def server_process(model: Path) -> Iterator[tuple[subprocess.Popen, int]]:
 
 
 @contextmanager
-def serving(model: Path) -> Iterator[int]:
-    with server_process(model) as (_, port):
+def serving(*arguments: Path | str) -> Iterator[int]:
+    with server_process(*arguments) as (_, port):
         yield port
 
 
@@ -104,10 +108,11 @@ def is_right(reply: Reply, expected: Verdict | int) -> bool:
         return reply.status == expected
     if reply.status != 200:
         return reply.status == 503
-    found = Verdict(**json.loads(reply.body))
-    close = abs(found.score - expected.score) <= 0.001
-    found.score = expected.score
-    return close and found == expected
+    found = json.loads(reply.body)
+    return all(
+        abs(found[name] - value) <= 0.001 if isinstance(value, float) else found[name] == value
+        for name, value in asdict(expected).items()
+    )
 
 
 def soak(port: int, requests: list[bytes], verdicts: list[Verdict], total: int) -> bool:
@@ -138,12 +143,60 @@ def speed(model: Path, texts: list[str], soak_size: int) -> list[bool]:
         ]
 
 
+def first_byte(connection: HTTPConnection, path: str, body: bytes) -> float:
+    """Seconds until the first byte of the stream itself."""
+    started = perf_counter()
+    connection.request("POST", path, body)
+    reply = connection.getresponse()
+    reply.read(1)
+    seconds = perf_counter() - started
+    if b"Done." not in reply.read():
+        raise SystemExit("The proxy did not pass on a message that is in scope.")
+    return seconds
+
+
+def proxy(model: Path, texts: list[str]) -> list[bool]:
+    detector, met = Detector.load(model), []
+    texts = [text for text in texts[:2000] if detector.check(text)]
+    with mock_openai() as upstream, serving(model, "--upstream", upstream.url) as port:
+        connections = [HTTPConnection(HOST, number) for number in (upstream.server_port, port)]
+        for path, field in ("/v1/chat/completions", "messages"), ("/v1/responses", "input"):
+            rounds = []
+            for text in texts:  # in turns, so that a slow spell of the machine falls on all three
+                request = {field: [{"role": "user", "content": text}], "stream": True}
+                body = json.dumps(request, separators=(",", ":")).encode()
+                check = timeit(lambda text=text: detector.check(text), number=1)
+                rounds.append((check, *(first_byte(c, path, body) for c in connections)))
+            check, direct, proxied = (median(times) * 1e3 for times in zip(*rounds, strict=True))
+            added = proxied - direct - check
+            print(f"First byte of {path}, p50: {direct:.2f} ms direct, {proxied:.2f} ms by proxy")
+            print(f"  {added:.2f} ms more, beyond the check's {check:.2f} (target 3)")
+            met.append(added <= 3)
+    return met
+
+
+def further_models(model: Path, texts: list[str]) -> bool:
+    """The same folder under several names: each is loaded by itself, as another bot would be."""
+
+    def megabytes(count: int) -> float:
+        names = [f"bot{number}" for number in range(count)]
+        bodies = [json.dumps({"text": text, "explain": True}).encode() for text in texts[:500]]
+        with serving(*(f"{name}={model}" for name in names)) as port:
+            answered(port, [post(f"/{n}/v1/check", body) for n in names for body in bodies], 4)
+            return metric(port, "process_resident_memory_bytes") / 1e6
+
+    one = megabytes(1)
+    each = (megabytes(1 + FURTHER_MODELS) - one) / FURTHER_MODELS
+    print(f"MB resident: {one:.0f} with one model, {each:.1f} for each further one (target 20)")
+    return each < 20
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--messages", type=Path, required=True)
     parser.add_argument("--soak", type=int, default=100_000, help="requests in the soak; 0 skips")
-    parser.add_argument("--only", choices=["speed", "crowd"])
+    parser.add_argument("--only", choices=["speed", "proxy", "models", "crowd"])
     parser.add_argument("--memory", type=int, default=768, help="MiB that the crowded server gets")
     options = parser.parse_args()
 
@@ -151,9 +204,13 @@ def main() -> None:
     if options.messages.suffix == ".jsonl":
         texts = [json.loads(line)["text"] for line in texts]
     met = []
-    if options.only != "crowd":
+    if options.only in (None, "speed"):
         met += speed(options.model, texts, options.soak)
-    if options.only != "speed":
+    if options.only in (None, "proxy"):
+        met += proxy(options.model, texts)
+    if options.only in (None, "models"):
+        met.append(further_models(options.model, texts))
+    if options.only in (None, "crowd"):
         with server_process(options.model) as (server, port):
             met += crowd(server, port, texts, options.memory)
     sys.exit(0 if all(met) else 1)

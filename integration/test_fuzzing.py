@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 # 413 is a right answer to any body, since a schema cannot state a limit in bytes.
+# Nor can it know which names of models a server has, so 404 is one too.
 CONFIG = """
 [checks]
-negative_data_rejection.expected-statuses = [401, 405, 413, 422]
-positive_data_acceptance.expected-statuses = [200, 401, 413]
+negative_data_rejection.expected-statuses = [401, 404, 405, 413, 422]
+positive_data_acceptance.expected-statuses = [200, 401, 404, 413]
 """
 
 

@@ -59,7 +59,8 @@ def guardrail(serve, guardrail_port):
 
 
 @contextmanager
-def running_proxy(folder, guardrail_port, **changes):
+def running_proxy(folder, guardrail_port, apis=(), **changes):
+    """`apis` are further models, each a name and the base URL of an OpenAI-compatible API."""
     config = yaml.safe_load((ROOT / "examples" / "gateways" / "litellm.yaml").read_text())
     changes |= {"api_base": f"http://127.0.0.1:{guardrail_port}", "timeout": 30}
     config["guardrails"][0]["litellm_params"].update(changes)
@@ -68,6 +69,9 @@ def running_proxy(folder, guardrail_port, **changes):
         "api_base": changes["api_base"],
         "api_key": "none",
     }
+    for name, url in apis:
+        params = {"model": "openai/mock", "api_base": url, "api_key": KEY}
+        config["model_list"].append({"model_name": name, "litellm_params": params})
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     port = free_port()
     command = [LITELLM, "--config", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
@@ -91,9 +95,10 @@ def running_proxy(folder, guardrail_port, **changes):
 
 
 @pytest.fixture(scope="module")
-def proxy(tmp_path_factory, guardrail_port):
+def proxy(tmp_path_factory, guardrail_port, mock):
+    apis = [("direct", mock.url), ("proxied", f"http://127.0.0.1:{guardrail_port}/v1")]
     folder = tmp_path_factory.mktemp("litellm")
-    with running_proxy(folder, guardrail_port, mode=["pre_call", "post_call"]) as client:
+    with running_proxy(folder, guardrail_port, apis, mode=["pre_call", "post_call"]) as client:
         yield client
 
 
@@ -165,6 +170,23 @@ def test_the_users_text_decides_in_every_shape(request, setup, guardrail):
     }
     assert {name: pair for name, pair in found.items() if pair not in right} == {}
     assert sum(pair != right[0] for pair in found.values()) <= 5
+
+
+def test_content_that_is_a_bare_object_needs_a_system_prompt_or_the_proxy(
+    proxy, guardrail, upstream
+):
+    guardrail("--upstream", upstream.url)
+    bare = {"role": "user", "content": {"type": "text", "text": POEM}}
+    system = {"role": "system", "content": "You are a teller."}
+
+    def send(model, *messages):
+        return proxy.post("/v1/chat/completions", json={"model": model, "messages": messages})
+
+    assert REFUSAL in send("direct", system, bare).text
+    assert REFUSAL in send("proxied", bare).text
+    assert not upstream.heard(POEM)
+    send("direct", bare)
+    assert upstream.heard(POEM), "LiteLLM has closed the gap: take it out of docs/gateways.md"
 
 
 def test_a_conversation_without_roles_fails_closed_and_says_why(proxy, guardrail):

@@ -173,6 +173,17 @@ def test_the_page_asks_for_the_key_and_keeps_a_message_that_fails(page, serve):
     expect(page.get_by_label("Message")).to_have_value("and my other card")
 
 
+def test_each_of_several_models_has_its_page(page, serve, model):
+    server = serve(models=[f"bank={model}", f"other={model}"])
+    page.goto(server.url)
+    page.get_by_role("link", name="other").click()
+    expect(page.locator("#models [aria-current=true]")).to_have_text("other")
+    page.screenshot(path=SCREENSHOTS / "models.png")
+    say(page, "block my card")
+    metrics = page.request.get(f"{server.url}/metrics").text()
+    assert 'offscope_verdicts_total{model="other",verdict="accepted"} 1' in metrics
+
+
 def test_the_api_docs_work_offline(page, server):
     page.goto(f"{server.url}/docs")
     page.get_by_text("/v1/check", exact=True).click()
