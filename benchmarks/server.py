@@ -2,9 +2,9 @@
 
     python -m benchmarks.server --model MODEL --messages FILE [--only speed|proxy|models|crowd]
 
-`speed` is throughput, a lone client's wait and a soak. `proxy` is the time that `--upstream` adds to
-the first byte of a stream. The others are for Linux: `models` is the memory of each further model,
-and `crowd` is long chats, huge histories, stalled uploads and SIGTERM, under a cap on memory.
+`speed` is throughput, a lone client's wait and a soak. `proxy` is the time that `--upstream` adds
+to the first byte of a stream. The others are for Linux: `models` is the memory of each further
+model, and `crowd` is long chats, huge histories, stalled uploads and SIGTERM, under a memory cap.
 FILE holds one message a line, or JSON lines with "text". Exits 1 if a target is missed.
 """
 

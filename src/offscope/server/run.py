@@ -35,7 +35,7 @@ class _Connection(HttpToolsProtocol):
         self._close_after = partial(asyncio.get_running_loop().call_later, callback=transport.close)
         self._timer = self._close_after(KEEP_ALIVE_SECONDS)  # a pool may connect early
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._timer.cancel()
         super().data_received(data)
         if self._in_request:
