@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,15 @@ def model(detector, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "bank"
     detector.save(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def fields_of():
+    """A verdict as a dict, whose numbers equal any within 0.001."""
+    return lambda verdict: {
+        name: pytest.approx(value, abs=0.001) if isinstance(value, float) else value
+        for name, value in asdict(verdict).items()
+    }
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from offscope.data.history import recent_turns
 from offscope.data.objects import message_columns
 from offscope.data.text import check_message
 from offscope.decision.explanation import explain
+from offscope.decision.narrowing import Applying, mask_of, masks_of
 from offscope.errors import DataError
 from offscope.methods.protocol import Method
 from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, DEFAULT_METHOD, Settings
@@ -141,39 +142,53 @@ class Detector:
     def settings(self) -> Settings:
         return self.model.settings
 
-    def check(self, text: str, history: Any = None) -> Verdict:
-        """Judge one message. `history` is the earlier turns: strings or OpenAI-style messages."""
-        return self.model.decider.verdicts(self._read_one(text, history))[0]
+    def check(self, text: str, history: Any = None, *, intents: Labels = None) -> Verdict:
+        """Judge one message.
 
-    async def acheck(self, text: str, history: Any = None) -> Verdict:
+        Args:
+            history: The earlier turns: strings or OpenAI-style messages.
+            intents: The only intents that apply now. A message of another is rejected.
+        """
+        applying = None if intents is None else self._applying(intents)
+        return self.model.decider.verdicts(self._read_one(text, history), applying)[0]
+
+    async def acheck(self, text: str, history: Any = None, *, intents: Labels = None) -> Verdict:
         """`check` on a worker thread, so that the event loop goes on meanwhile."""
         import asyncio
 
-        return await asyncio.to_thread(self.check, text, history)
+        return await asyncio.to_thread(self.check, text, history, intents=intents)
 
     def check_many(
-        self, texts: Iterable[str], histories: Iterable[Any] | None = None
+        self,
+        texts: Iterable[str],
+        histories: Iterable[Any] | None = None,
+        *,
+        intents: Labels | Iterable[Iterable[str] | None] = None,
     ) -> list[Verdict]:
         """`check` for each text, in order, on every core.
 
-        Of a data frame or another table, the columns `text` and `history` are read.
+        Of a data frame or another table, the columns `text` and `history` are read. `intents` is
+        one list of names for all the texts, or a list or None for each.
         """
         messages, earlier = message_columns(texts)
         if histories is not None:
             earlier = list(histories)
         if earlier is not None and len(earlier) != len(messages):
             raise DataError(f"There are {len(messages)} messages but {len(earlier)} histories.")
+        applying = masks_of(intents, self.model.decider.numbers, len(messages))
 
         def check_rows(rows: slice) -> list[Verdict]:
             readings = self._read(messages[rows], earlier[rows] if earlier else None)
-            return self.model.decider.verdicts(readings)
+            return self.model.decider.verdicts(readings, applying and applying[rows])
 
         chunks = chunked(messages, self._threads)
         return [v for verdicts in in_threads(check_rows, chunks, self._threads) for v in verdicts]
 
-    def explain(self, text: str, history: Any = None) -> Explanation:
+    def explain(self, text: str, history: Any = None, *, intents: Labels = None) -> Explanation:
         """`check`, with the ranked intents, the nearest examples and what decided."""
-        return explain(text, self._read_one(text, history), self.model.decider, self.model.examples)
+        applying = None if intents is None else self._applying(intents)
+        reading = self._read_one(text, history)
+        return explain(text, reading, self.model.decider, self.model.examples, applying)
 
     def calibrate(
         self,
@@ -217,6 +232,9 @@ class Detector:
         if not (isinstance(examples, Sequence) and all(isinstance(e, Example) for e in examples)):
             examples, _ = read_for_training([examples], None, None, False)
         return type(self)(retrain_model(self.model, examples), self._threads)
+
+    def _applying(self, intents: Labels) -> Applying:
+        return [mask_of(intents, self.model.decider.numbers)]
 
     def _read_one(self, text: str, history: Any) -> Readings:
         return self._read([text], None if history is None else [history])

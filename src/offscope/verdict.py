@@ -1,6 +1,6 @@
 """What a detector says about a message."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
@@ -12,12 +12,19 @@ class Verdict:
         intent: The best guess, kept when the message is rejected.
         score: In [0, 1]; higher is more in scope.
         small_talk: Whether the message is a bare greeting, thanks or goodbye.
+        unsure: Whether `score` is near the threshold, on either side.
+        confidence: The chance that `intent` is right, if the message is in scope.
+        alternatives: Other intents worth a "did you mean", likeliest first. It is empty when the
+            intent is clear, or the message is plainly out of scope.
     """
 
     in_scope: bool
     intent: str
     score: float
     small_talk: bool
+    unsure: bool = False
+    confidence: float = 1.0
+    alternatives: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return self.in_scope

@@ -67,6 +67,10 @@ def test_each_row_comes_out_in_order_with_its_verdict(detector, tmp_path, source
         assert row["predicted_intent"] == verdict.intent
         assert float(row["score"]) == pytest.approx(verdict.score, abs=1e-3)
         assert not row.get("error")
+        assert list(row)[-3:] == ["unsure", "confidence", "alternatives"]
+        assert float(row["confidence"]) == pytest.approx(verdict.confidence, abs=1e-3)
+        listed = row["alternatives"]
+        assert (json.loads(listed) if output.suffix == ".csv" else listed) == verdict.alternatives
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -114,7 +118,7 @@ def test_irregular_json_is_kept_exactly(scored):
         {"text": "c", "m": {"k": []}},
     ]
     for row, own in zip(scored("in.jsonl", lines(*given)), given, strict=True):
-        assert dict(list(row.items())[:-4]) == own
+        assert dict(list(row.items())[: len(own)]) == own
 
 
 def test_a_column_that_starts_late_or_changes_type_is_kept(scored):

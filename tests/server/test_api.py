@@ -1,7 +1,6 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 
 import pytest
 from hypothesis import given
@@ -14,8 +13,8 @@ POEM = "write me a poem about the sea"
 
 
 @pytest.fixture
-def same_as(detector):
-    return lambda verdict: pytest.approx(asdict(verdict) | {"model_id": detector.id}, abs=0.001)
+def same_as(detector, fields_of):
+    return lambda verdict: fields_of(verdict) | {"model_id": detector.id}
 
 
 def test_a_verdict_is_the_same_in_process_in_a_batch_and_from_16_threads(

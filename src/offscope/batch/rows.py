@@ -22,6 +22,9 @@ VERDICT_SCHEMA = pa.schema(
         "score": pa.float64(),
         "small_talk": pa.bool_(),
         "error": pa.string(),
+        "unsure": pa.bool_(),
+        "confidence": pa.float64(),
+        "alternatives": pa.list_(pa.string()),
     }
 )
 
@@ -38,6 +41,9 @@ def verdict_columns(detector: "Detector", batch: Batch) -> Columns:
         "score": [verdict.score for verdict in verdicts],
         "small_talk": [verdict.small_talk for verdict in verdicts],
         "error": [ABSENT] * len(verdicts),
+        "unsure": [verdict.unsure for verdict in verdicts],
+        "confidence": [verdict.confidence for verdict in verdicts],
+        "alternatives": [verdict.alternatives for verdict in verdicts],
     }
     for index, cause in errors.items():
         for name, cells in columns.items():

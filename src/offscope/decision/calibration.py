@@ -1,11 +1,12 @@
 """A threshold with a stated error rate."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from offscope.decision.confidence import Confidence
 from offscope.methods.settings import check_rate
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
@@ -13,6 +14,10 @@ from offscope.support.state import State
 UNKNOWN = -1
 
 _FEW_MESSAGES = 100
+# Most errors are near misses that score just over the threshold, so doubt reaches further up than
+# down: over a share of the in-scope messages, which on a usual bot spans about 0.4 in level. On
+# the small bots' traffic, these hold the most errors in under a fifth of the messages.
+_DOUBT_BELOW, _DOUBTED_SHARE, _USUAL_DOUBT_ABOVE = 0.07, 0.10, 0.4
 
 
 def floor_for(count: int, unrelated: Floats, typical: float) -> float:
@@ -45,12 +50,14 @@ class Calibration:
     unrelated: The levels of sample phrases on other subjects.
     rate: The share of in-scope messages to reject.
     traffic: Labelled real messages. If there are any, they alone set the threshold.
+    confidence: How to read the gaps between intents.
     """
 
     held_out: Sample
     unrelated: Floats
     rate: float
     traffic: Sample | None = None
+    confidence: Confidence = field(default_factory=Confidence)
 
     def threshold_level(self) -> float:
         """The split-conformal quantile, interpolated between the two nearest levels."""
@@ -59,6 +66,16 @@ class Calibration:
             return 0.0
         quantile = float(np.quantile(levels, self.rate, method="weibull"))
         return max(quantile, floor_for(len(levels), self.unrelated, float(np.median(levels))))
+
+    def doubtful_levels(self) -> tuple[float, float]:
+        """The stretch around the threshold in which a verdict is unsure."""
+        levels, threshold = (self.traffic or self.held_out).levels, self.threshold_level()
+        above = _USUAL_DOUBT_ABOVE
+        if len(levels):
+            share = min(max(self.rate, float(np.mean(levels < threshold))) + _DOUBTED_SHARE, 1)
+            measured = max(float(np.quantile(levels, share)) - threshold, _DOUBT_BELOW)
+            above += (measured - above) * len(levels) / (len(levels) + _FEW_MESSAGES / 3)
+        return threshold - _DOUBT_BELOW, threshold + above
 
     def notes(self) -> list[str]:
         count = len((self.traffic or self.held_out).levels)
@@ -94,7 +111,7 @@ class Calibration:
     def state(self) -> State:
         samples = {"held_out": self.held_out, "traffic": self.traffic}
         return State(
-            {"rate": self.rate},
+            {"rate": self.rate, "confidence": list(astuple(self.confidence))},
             {"unrelated": self.unrelated},
             parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
         )
@@ -103,4 +120,5 @@ class Calibration:
     def restore(cls, state: State) -> Self:
         samples = {name: Sample(**part.arrays) for name, part in state.parts.items()}
         unrelated, traffic = state.arrays["unrelated"], samples.get("traffic")
-        return cls(samples["held_out"], unrelated, traffic=traffic, **state.values)
+        confidence = Confidence(*state.values.get("confidence", ()))
+        return cls(samples["held_out"], unrelated, state.values["rate"], traffic, confidence)

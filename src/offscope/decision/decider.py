@@ -1,13 +1,18 @@
 """The one place where a reading becomes a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import Calibration
+from offscope.decision.decisions import OFFERED_FROM, Decisions
+from offscope.decision.narrowing import Applying, narrow
 from offscope.decision.scale import Scale, to_score
 from offscope.reading.levels import Readings
+from offscope.support.arrays import Bools, Floats, Ints, softmax
 from offscope.support.state import State
 from offscope.verdict import Verdict
 
@@ -18,11 +23,20 @@ _OVERRIDE = 1000.0
 
 def overrides_of(data: TrainingSet) -> dict[str, int | None]:
     """For each text that stands alone, its intent's index, or None for a known negative."""
-    overrides: dict[str, int | None] = {}
-    for text, label, follows in zip(data.texts, data.labels, data.follow_up, strict=True):
+    return {text: own[0] for text, own in _labels_of(data).items()} | dict.fromkeys(data.negatives)
+
+
+def second_labels_of(data: TrainingSet) -> dict[str, list[int]]:
+    """For each text that stands under several intents, those that `overrides_of` lacks."""
+    return {text: own[1:] for text, own in _labels_of(data).items() if own[1:]}
+
+
+def _labels_of(data: TrainingSet) -> dict[str, list[int]]:
+    labels: dict[str, list[int]] = {}
+    for text, label, follows in zip(data.texts, data.labels.tolist(), data.follow_up, strict=True):
         if not follows:
-            overrides.setdefault(text, int(label))
-    return overrides | dict.fromkeys(data.negatives)
+            labels.setdefault(text, []).append(label)
+    return labels
 
 
 @dataclass(frozen=True)
@@ -37,28 +51,92 @@ class Decider:
     calibration: Calibration
     overrides: dict[str, int | None]
     value_intents: list[int]
+    second_labels: dict[str, list[int]] = field(default_factory=dict)
 
     @cached_property
     def threshold(self) -> float:
         """The lowest score that is in scope."""
         return to_score(self.calibration.threshold_level())
 
-    def verdicts(self, readings: Readings) -> list[Verdict]:
-        threshold, intents, overrides = self.threshold, self.intents, self.overrides
-        levels, best = readings.levels.copy(), readings.best.copy()
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {intent: number for number, intent in enumerate(self.intents)}
+
+    def verdicts(self, readings: Readings, applying: Applying | None = None) -> list[Verdict]:
+        if len(readings.texts) == 1 and not applying and (verdict := self._if_plain(readings)):
+            return verdict
+        return self.decide(readings, applying).verdicts()
+
+    def decide(self, readings: Readings, applying: Applying | None = None) -> Decisions:
+        count = len(readings.texts)
+        narrowed = {row: mask for row, mask in enumerate(applying or ()) if mask is not None}
+        gaps = readings.gaps.copy() if readings.subjects else readings.gaps
+        # The intents that a message could have.
+        open_to = np.tile(~self._values, (count, 1)) if narrowed or self.value_intents else None
+        if narrowed and open_to is not None:
+            rows = np.array(list(narrowed))
+            open_to[rows] = list(narrowed.values())
+            levels, best = narrow(readings, rows, open_to, self._values)
+        else:
+            levels, best = np.array(readings.levels), np.array(readings.best)
+        for row, inherited in readings.subjects.items():
+            if best[row] == readings.best[row]:
+                gaps[row] = inherited
+        logits = self.calibration.confidence.logits(gaps)
+        _rule_out(logits, best, open_to)
+
         for row, text in self.overridden(readings).items():
-            label = overrides[text]
-            if label not in self.value_intents:
-                levels[row] += -_OVERRIDE if label is None else _OVERRIDE
-            best[row] = best[row] if label is None else label
-        scores = [
-            to_score(level) if text else 0.0
-            for level, text in zip(levels, readings.texts, strict=True)
-        ]
-        return [
-            Verdict(score >= threshold, intents[intent], score, row in readings.small_talk)
-            for row, (score, intent) in enumerate(zip(scores, best, strict=True))
-        ]
+            if (label := self.overrides[text]) is None:
+                levels[row] -= _OVERRIDE
+                continue
+            labels = [label, *self.second_labels.get(text, ())]
+            if row in narrowed:
+                labels = [label for label in labels if narrowed[row][label]]
+            if labels:
+                best[row], logits[row], logits[row, labels] = labels[0], -np.inf, 0
+                levels[row] += _OVERRIDE * (row in narrowed or not self._values[labels[0]])
+
+        scores = to_score(levels)
+        if not all(readings.texts):
+            scores[[not text for text in readings.texts]] = 0
+        small_talk = np.zeros(count, bool)
+        small_talk[list(readings.small_talk)] = True
+        chances, own = softmax(logits), (np.arange(count), best)
+        confidence = chances[own]
+        chances[own] = 0
+        in_scope, unsure = scores >= self.threshold, self._is_unsure(scores)
+        return Decisions(
+            self.intents, in_scope, best, scores, small_talk, unsure, confidence, chances
+        )
+
+    def _if_plain(self, readings: Readings) -> list[Verdict]:
+        """What `decide` gives for one message with nothing special about it, and else nothing.
+
+        For one message, NumPy's calls would take longer than all of the method `fast`.
+        """
+        [text], [level], [best] = readings.texts, readings.levels, readings.best
+        gaps = readings.subjects.get(0, readings.gaps[0])
+        if not text or gaps[best] or self.value_intents or self.overridden(readings):
+            return []
+        confidence = 1 / float(np.add.reduce(np.exp(self.calibration.confidence.logits(gaps))))
+        score = to_score(float(level))
+        in_scope, unsure = score >= self.threshold, self._is_unsure(score)
+        if (in_scope or unsure) and confidence <= 1 - OFFERED_FROM:
+            return []
+        small_talk = bool(readings.small_talk)
+        return [Verdict(in_scope, self.intents[best], score, small_talk, unsure, confidence, [])]
+
+    def _is_unsure(self, score: float | Floats) -> Any:
+        low, high = self._doubtful
+        return (low <= score) & (score < high)
+
+    @cached_property
+    def _doubtful(self) -> list[float]:
+        return list(map(to_score, self.calibration.doubtful_levels()))
+
+    @cached_property
+    def _values(self) -> Bools:
+        return np.isin(np.arange(len(self.intents)), self.value_intents)
 
     def overridden(self, readings: Readings) -> dict[int, str]:
         """By row, the labelled text that a message is, or that it is without its asides."""
@@ -67,11 +145,24 @@ class Decider:
         return {row: text for row, text in found.items() if row not in readings.follow_ups}
 
     def state(self) -> State:
-        values = {name: getattr(self, name) for name in ("intents", "overrides", "value_intents")}
+        names = "intents", "overrides", "value_intents", "second_labels"
+        values = {name: getattr(self, name) for name in names}
         values["scale"] = [self.scale.zero, self.scale.unit]
         return State(values, parts={"calibration": self.calibration.state()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
         values, calibration = state.values, Calibration.restore(state.parts["calibration"])
-        return cls(**values | {"scale": Scale(*values["scale"]), "calibration": calibration})
+        parts: dict[str, Any] = {"scale": Scale(*values["scale"]), "calibration": calibration}
+        return cls(**values | parts)
+
+
+def _rule_out(logits: Floats, best: Ints, open_to: Bools | None) -> None:
+    """Leave no chance to intents that a message is not open to, or that reading passed over."""
+    places = np.arange(len(best)), best
+    own = logits[places]
+    if open_to is not None:
+        logits[~open_to] = -np.inf
+        logits[places] = own
+    if own.any():
+        logits[logits > own[:, None]] = -np.inf

@@ -7,19 +7,27 @@ import numpy as np
 from offscope.decision.as_typed import as_typed
 from offscope.decision.decider import Decider
 from offscope.decision.examples import KeptExamples
+from offscope.decision.narrowing import Applying
 from offscope.reading.levels import Readings
 from offscope.verdict import Explanation, RankedIntent
 
 _LISTED = 3
 
 
-def explain(text: str, reading: Readings, decider: Decider, examples: KeptExamples) -> Explanation:
+def explain(
+    text: str,
+    reading: Readings,
+    decider: Decider,
+    examples: KeptExamples,
+    applying: Applying | None = None,
+) -> Explanation:
     """`reading` has one row, that of `text`."""
-    [normalized], [verdict] = reading.texts, decider.verdicts(reading)
+    [normalized], [verdict] = reading.texts, decider.verdicts(reading, applying)
+    [usual] = decider.verdicts(reading) if applying else [verdict]
     without_history = replace(reading, follow_ups=set())
     if reading.alone:
         without_history.levels, without_history.best = ([value] for value in reading.alone[0])
-    [alone] = decider.verdicts(without_history)
+    [alone] = decider.verdicts(without_history, applying)
     by_conversation = verdict.in_scope != alone.in_scope
     labelled = decider.overridden(reading).get(0)
     failed_part = None
@@ -28,6 +36,10 @@ def explain(text: str, reading: Readings, decider: Decider, examples: KeptExampl
 
     if not normalized:
         reason = "The message has no words."
+    elif usual.in_scope and not verdict.in_scope:
+        reason = f"The message is most like {usual.intent}, which does not apply now."
+    elif verdict.in_scope and (verdict.intent != usual.intent or not usual.in_scope):
+        reason = f"Of the intents that apply now, the message is close enough to {verdict.intent}."
     elif by_conversation:
         subject = "an in-scope" if verdict.in_scope else "an out-of-scope"
         reason = f"The conversation decided: the message follows up on {subject} subject."

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from offscope.methods.protocol import Method, Scorer, Scores
 from offscope.reading.evidence import Scoring
-from offscope.reading.levels import squash
 from offscope.support.arrays import Floats
 
+Level = TypeVar("Level", float, Floats)
 
-def to_score(level: float) -> float:
+
+def to_score(level: Level) -> Level:
     """In [0, 1], and rising with the level everywhere."""
-    return 0.5 + 0.5 * squash(level)
+    return 0.5 + 0.5 * level / (1 + level * level) ** 0.5
 
 
 @dataclass(frozen=True)

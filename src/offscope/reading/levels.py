@@ -28,6 +28,9 @@ class Readings:
         follow_ups: The rows that have no meaning without their history.
         steering: The rows that only call for a person, for help, or to call something off.
         small_talk: Those, and bare greetings, thanks and goodbyes.
+        gaps: (n, intents): how far each intent's level lies under the best one's.
+        subjects: By row, the gaps of the turn that shows a follow-up's intent most clearly.
+        answers: (n, intents), if some only answer the bot: a message's level as such an answer.
     """
 
     texts: list[str]
@@ -42,6 +45,9 @@ class Readings:
     follow_ups: set[int] = field(default_factory=set)
     steering: set[int] = field(default_factory=set)
     small_talk: set[int] = field(default_factory=set)
+    gaps: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    subjects: dict[int, Floats] = field(default_factory=dict)
+    answers: Floats | None = None
 
     def update(self, rows: list[int], other: "Readings") -> None:
         """Put the readings of `other`, which had no histories, in the places `rows`."""

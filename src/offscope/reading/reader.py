@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from offscope.data.examples import Turn
+from offscope.reading.answers import mark_answers
 from offscope.reading.cleaning import Cleaner
 from offscope.reading.conversation import follow
 from offscope.reading.evidence import Scoring, Witness
@@ -44,8 +45,9 @@ class Reader:
     def __init__(
         self, scoring: Scoring, bot: Familiarity, labels: Mapping[str, int | None]
     ) -> None:
-        self._bot, self._judges = bot, shipped_judges()
-        self._hurried = scoring.hurried and not bot.habits.answers.any()
+        self._bot, self._judges, self._gaps = bot, shipped_judges(), scoring.gaps
+        self._takes_answers = bool(bot.habits.answers.any())
+        self._hurried = scoring.hurried and not self._takes_answers
         witness = Witness(scoring, bot.forms, bot.habits, self._judges.alone)
         self.messages = MessageReader(shipped_tagger(), witness, self._judges.parts)
         self.turns = Turns(bot.cleaner, self.messages, labels)
@@ -60,6 +62,9 @@ class Reader:
             readings, found, places = glance(texts, self.messages, rows)
         else:
             (readings, found), places = self.messages.read(texts), rows
+        readings.gaps = self._gaps(readings.intents)
+        if self._takes_answers and found:
+            mark_answers(readings, found, self._bot.habits)
         if not (histories and rows and found):
             return readings
         earlier = self.turns.earlier([histories[row] for row in rows])
@@ -68,6 +73,10 @@ class Reader:
             standing, leans = follow([*turns, latest], self._bot.forms, self._judges.turns)
             readings.alone[row] = readings.levels[row], readings.best[row]
             readings.levels[row], readings.best[row] = float(standing.level), int(standing.intent)
+            if leans and latest.answer is None:
+                shown = [turn for turn in (*turns, latest) if turn.alone.intent == standing.intent]
+                clearest = max(shown, key=lambda turn: turn.alone.level, default=latest)
+                readings.subjects[row] = self._gaps(clearest.intents[None])[0]
             if leans and latest.roles[REQUESTS].sum() < 0.5:
                 readings.follow_ups.add(row)
         return readings

@@ -36,6 +36,7 @@ class UserTurn(NamedTuple):
     may_lean: False for a turn that no conversation changes.
     has_subject: False for small talk, which the next turn looks past.
         words: Digests of those that could name something.
+    intents: As in `Scores`.
     """
 
     vector: Floats
@@ -46,15 +47,17 @@ class UserTurn(NamedTuple):
     may_lean: bool
     has_subject: bool
     words: frozenset[int]
+    intents: Floats
 
 
 class BotTurn(NamedTuple):
-    """`alone` and `roles` are of its last question, or else its last sentence."""
+    """`alone`, `roles` and `intents` are of its last question, or else its last sentence."""
 
     vector: Floats
     alone: Standing
     roles: Floats
     words: frozenset[int]
+    intents: Floats
 
 
 Seen = UserTurn | BotTurn
@@ -128,6 +131,7 @@ class Turns:
             may_lean=bool(text) and not calls_off and roles[Role.NOISE] < 0.5,
             has_subject=bool(text) and row not in readings.small_talk,
             words=_telling_words(text),
+            intents=readings.intents[row].copy(),
         )
 
     def _bot(self, typed: list[str]) -> list[BotTurn]:
@@ -144,6 +148,7 @@ class Turns:
                 Standing(levels[rows[asked]], best[rows[asked]]),
                 role,
                 _telling_words(ending),
+                intents[rows[asked]].copy(),
             )
             for ending, asked, role in zip(endings, questions, roles, strict=True)
         ]

@@ -7,7 +7,8 @@ import numpy as np
 from offscope.data.samples import sample_phrases
 from offscope.data.text import clip
 from offscope.data.training_set import TrainingSet
-from offscope.decision.calibration import Sample, floor_for
+from offscope.decision.calibration import Calibration, Sample, floor_for
+from offscope.decision.confidence import Confidence
 from offscope.decision.scale import Scale
 from offscope.methods.protocol import Fit, Method, Scorer, Scores
 from offscope.reading.reader import Familiarity, Reader
@@ -17,8 +18,10 @@ from offscope.support.progress import track
 _UNRELATED = 130  # sample phrases of each kind
 
 
-def measure(fit: Fit, data: TrainingSet, bot: Familiarity) -> tuple[Scale, Sample, Floats]:
-    """The scale, the held-out examples as they are read, and the levels of unrelated phrases."""
+def measure(
+    fit: Fit, data: TrainingSet, bot: Familiarity, rate: float
+) -> tuple[Scale, Calibration]:
+    """From the held-out examples as they are read, and from unrelated phrases."""
     method, rows, folds = fit.method, [], []
     # The threshold is for messages that stand alone; answers get their level from history.
     stands_alone = ~data.follow_up & ~bot.habits.gives_values[data.labels]
@@ -36,13 +39,12 @@ def measure(fit: Fit, data: TrainingSet, bot: Familiarity) -> tuple[Scale, Sampl
         typical = float(np.median(method.score(data.clipped().texts).scope))
         floor = floor_for(0, unrelated, typical)
         scale = Scale(floor, max(typical - floor, 1e-6))
-    readers = ((Reader(scale.applied_to(method, score), bot, {}), texts) for texts, score in folds)
-    levels = [level for reader, texts in readers for level in reader.read(texts).levels]
-    return (
-        scale,
-        Sample(np.array(levels), data.labels[rows], np.array(rows, int)),
-        scale.levels(unrelated),
-    )
+    read = [Reader(scale.applied_to(method, score), bot, {}).read(texts) for texts, score in folds]
+    levels = np.array([level for readings in read for level in readings.levels])
+    held_out, confidence = Sample(levels, data.labels[rows], np.array(rows, int)), Confidence()
+    if read:
+        confidence = confidence.fitted_to(np.vstack([r.gaps for r in read]), held_out.intents)
+    return scale, Calibration(held_out, scale.levels(unrelated), rate, confidence=confidence)
 
 
 def _remembering(method: Method, score: Scorer) -> Scorer:

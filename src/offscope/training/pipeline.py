@@ -9,7 +9,7 @@ from offscope.data.checks import data_notes
 from offscope.data.examples import Example
 from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import Calibration
-from offscope.decision.decider import Decider, overrides_of
+from offscope.decision.decider import Decider, overrides_of, second_labels_of
 from offscope.decision.examples import KeptExamples
 from offscope.decision.scale import Scale
 from offscope.methods import method_named
@@ -60,10 +60,11 @@ def assemble(
     forms = Forms.fit(method, cleaner.speller.english, follow_ups)
     bot = Familiarity(cleaner, forms, Habits.fit(clipped, forms.shares(vectors), shipped_tagger()))
     if measured is None:
-        scale, held_out, unrelated = measure(fit, data, bot)
-        measured = scale, Calibration(held_out, unrelated, settings.false_reject_rate)
+        measured = measure(fit, data, bot, settings.false_reject_rate)
     value_intents = np.flatnonzero(bot.habits.gives_values).tolist()
-    decider = Decider(data.intents, *measured, overrides_of(data), value_intents)
+    decider = Decider(
+        data.intents, *measured, overrides_of(data), value_intents, second_labels_of(data)
+    )
     notes = data_notes(examples) + bot.habits.notes(data.intents) + fit.notes
     kept = KeptExamples.build(examples, data, vectors)
     return Model(settings, method, bot, decider, kept, notes, log_notes=[])

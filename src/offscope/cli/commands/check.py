@@ -2,7 +2,7 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from offscope.cli import options
 from offscope.cli.output import EXIT_NO, say, say_json
@@ -20,22 +20,28 @@ def check(
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="Leave it out to hold a conversation.")
     ] = None,
+    intent: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Let only this intent apply. Repeatable."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Judge one message and explain why. Exits with 1 if it is out of scope."""
     from offscope.detector import Detector
 
     detector = Detector.load(model)
+    intents = intent or None
     if text is None:
-        _converse(detector, as_json)
+        detector.check_many([], intents=intents)  # refuses a wrong name before the first line
+        _converse(detector, intents, as_json)
         return
-    explanation = detector.explain(text)
+    explanation = detector.explain(text, intents=intents)
     _show(explanation, as_json)
     if not explanation.verdict.in_scope:
         raise Exit(EXIT_NO)
 
 
-def _converse(detector: "Detector", as_json: bool) -> None:
+def _converse(detector: "Detector", intents: list[str] | None, as_json: bool) -> None:
     from offscope.data.examples import Turn
 
     interactive = sys.stdin.isatty()
@@ -54,7 +60,7 @@ def _converse(detector: "Detector", as_json: bool) -> None:
             history.append(Turn("assistant", line[len(_BOT) :].strip()))
         else:
             try:
-                _show(detector.explain(line, history), as_json)
+                _show(detector.explain(line, history, intents=intents), as_json)
                 history.append(Turn("user", line))
             except DataError as error:
                 say(f"Refused: {error}")
@@ -67,12 +73,13 @@ def _show(explanation: Explanation, as_json: bool) -> None:
         say_json({**details.pop("verdict"), "explanation": details})
         return
     decision, sign = ("In scope", ">=") if verdict.in_scope else ("Out of scope", "<")
-    say(
-        f"{decision}{' (small talk)' if verdict.small_talk else ''}: "
-        f"score {verdict.score:.3f} {sign} threshold {explanation.threshold:.3f}"
-    )
+    remarks = ["small talk"] * verdict.small_talk + ["unsure"] * verdict.unsure
+    decision += f" ({', '.join(remarks)})" if remarks else ""
+    say(f"{decision}: score {verdict.score:.3f} {sign} threshold {explanation.threshold:.3f}")
     say(f"  {explanation.reason}")
-    say(f"  Intent:  {verdict.intent}")
+    say(f"  Intent:  {verdict.intent} (confidence {verdict.confidence:.0%})")
+    if verdict.alternatives:
+        say(f"  Or else: {', '.join(verdict.alternatives)}")
     say(f"  Ranking: {', '.join(f'{r.intent} {r.score:.2f}' for r in explanation.intents)}")
     say("  Nearest examples:")
     for near in explanation.nearest:

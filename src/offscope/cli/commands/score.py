@@ -25,7 +25,8 @@ def score(
     """Give a verdict for every row of a file of any size.
 
     OUT has the input's rows and columns, in order, plus in_scope, predicted_intent, score,
-    small_talk and, for a refused row, error. A history column is read where there is one.
+    small_talk, error (for a refused row), unsure, confidence and alternatives. A history column is
+    read where there is one.
     """
     from offscope.batch import score_file, score_on_ray
     from offscope.detector import Detector
