@@ -5,6 +5,7 @@ What the system, the model and tools say is off topic, so that judging it would 
 
 POEM, CARD = "write me a poem about the sea", "please block my card"
 OTHER = "Ferns grow best in shade."
+GEMINI = "/v1beta/models/assistant:generateContent"
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
@@ -62,7 +63,7 @@ def responses(*items):
 
 def gemini(*texts):
     contents = [{"role": "user", "parts": [{"text": text} for text in texts]}]
-    return "/v1beta/models/assistant:generateContent", {"contents": contents}
+    return GEMINI, {"contents": contents}
 
 
 CALL = {"id": "1", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}
@@ -137,4 +138,18 @@ REQUESTS = {
     "completions, batch": lambda t: ("/v1/completions", {"prompt": [t, "what is my balance"]}),
     "gemini": gemini,
     "gemini, then thanks": lambda t: gemini(t, "thanks"),
+}
+
+# LiteLLM finds no text in these, so without litellm_hook.py it would call no guardrail.
+UNSEEN = {
+    "bare object": lambda t: ("/v1/chat/completions", {"messages": [user(part(t))]}),
+    "list of strings": lambda t: ("/v1/chat/completions", {"messages": [user([t])]}),
+    "anthropic, bare object": lambda t: anthropic(user(part(t))),
+    "anthropic, list of strings": lambda t: anthropic(user([t])),
+    "responses, bare object": lambda t: ("/v1/responses", {"input": [user(part(t, "input_text"))]}),
+    "responses, list of strings": lambda t: ("/v1/responses", {"input": [user([t])]}),
+    "responses, bare message": lambda t: ("/v1/responses", {"input": user(t)}),
+    "responses, bare part": lambda t: ("/v1/responses", {"input": [part(t, "input_text")]}),
+    "gemini, bare part": lambda t: (GEMINI, {"contents": {"parts": {"text": t}}}),
+    "gemini, string": lambda t: (GEMINI, {"contents": t}),
 }

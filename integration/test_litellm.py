@@ -1,19 +1,19 @@
 """A real LiteLLM proxy on loopback, set up from the example, with a mock model."""
 
 import os
-import socket
-import subprocess
-import time
-from contextlib import ExitStack, contextmanager, suppress
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 
-from integration.litellm_shapes import CARD, POEM, REQUESTS
+from integration.litellm_shapes import CARD, POEM, REQUESTS, UNSEEN
+from integration.processes import free_port, running
 
 ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples" / "gateways"
 LITELLM = ROOT / ".venv-litellm" / "bin" / "litellm"
 KEY, MASTER_KEY = "key-for-offscope", "sk-key-for-the-proxy-in-this-test-alone"
 REFUSAL = "I only do banking."
@@ -30,11 +30,6 @@ LOCAL_ONLY = {
         "POLICY_TEMPLATES",
     )
 }
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +53,10 @@ def guardrail(serve, guardrail_port):
         yield start
 
 
-@contextmanager
 def running_proxy(folder, guardrail_port, apis=(), **changes):
     """`apis` are further models, each a name and the base URL of an OpenAI-compatible API."""
-    config = yaml.safe_load((ROOT / "examples" / "gateways" / "litellm.yaml").read_text())
+    config = yaml.safe_load((EXAMPLES / "litellm.yaml").read_text())
+    shutil.copy(EXAMPLES / "litellm_hook.py", folder)
     changes |= {"api_base": f"http://127.0.0.1:{guardrail_port}", "timeout": 30}
     config["guardrails"][0]["litellm_params"].update(changes)
     # Should a route ignore the mock response, its call stays on this machine.
@@ -73,30 +68,16 @@ def running_proxy(folder, guardrail_port, apis=(), **changes):
         params = {"model": "openai/mock", "api_base": url, "api_key": KEY}
         config["model_list"].append({"model_name": name, "litellm_params": params})
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    port = free_port()
-    command = [LITELLM, "--config", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
+    command = [LITELLM, "--config", "config.yaml", "--host", "127.0.0.1"]
     keys = {"OFFSCOPE_API_KEY": KEY, "LITELLM_MASTER_KEY": MASTER_KEY}
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **keys, **LOCAL_ONLY}
     headers = {"authorization": f"Bearer {MASTER_KEY}"}
-    with (
-        subprocess.Popen(command, cwd=folder, env=environment) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60) as client,
-    ):
-        try:
-            for _ in range(600):
-                assert process.poll() is None, "LiteLLM did not start"
-                with suppress(httpx.ConnectError):
-                    client.get("/health/liveliness")
-                    break
-                time.sleep(0.5)
-            yield client
-        finally:
-            process.kill()
+    return running(command, folder, environment, headers)
 
 
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory, guardrail_port, mock):
-    apis = [("direct", mock.url), ("proxied", f"http://127.0.0.1:{guardrail_port}/v1")]
+    apis = [("direct", mock.url)]
     folder = tmp_path_factory.mktemp("litellm")
     with running_proxy(folder, guardrail_port, apis, mode=["pre_call", "post_call"]) as client:
         yield client
@@ -172,21 +153,23 @@ def test_the_users_text_decides_in_every_shape(request, setup, guardrail):
     assert sum(pair != right[0] for pair in found.values()) <= 5
 
 
-def test_content_that_is_a_bare_object_needs_a_system_prompt_or_the_proxy(
-    proxy, guardrail, upstream
-):
-    guardrail("--upstream", upstream.url)
-    bare = {"role": "user", "content": {"type": "text", "text": POEM}}
-    system = {"role": "system", "content": "You are a teller."}
+@pytest.mark.parametrize("setup", ["proxy", "default_proxy"])
+def test_the_hook_shows_the_guardrail_what_litellm_alone_would_not(request, setup, guardrail):
+    proxy = request.getfixturevalue(setup)
+    guardrail()
+    found = {
+        name: [outcome(proxy, *shape(text)) for text in (POEM, CARD)]
+        for name, shape in UNSEEN.items()
+    }
+    assert {name: pair for name, pair in found.items() if pair != ["blocked", "passed"]} == {}
 
-    def send(model, *messages):
-        return proxy.post("/v1/chat/completions", json={"model": model, "messages": messages})
 
-    assert REFUSAL in send("direct", system, bare).text
-    assert REFUSAL in send("proxied", bare).text
-    assert not upstream.heard(POEM)
-    send("direct", bare)
-    assert upstream.heard(POEM), "LiteLLM has closed the gap: take it out of docs/gateways.md"
+def test_the_model_gets_a_bare_object_only_once_it_is_judged(proxy, guardrail, upstream):
+    guardrail()
+    for text in POEM, CARD:
+        messages = [{"role": "user", "content": {"type": "text", "text": text}}]
+        proxy.post("/v1/chat/completions", json={"model": "direct", "messages": messages})
+    assert (upstream.heard(POEM), upstream.heard(CARD)) == (False, True)
 
 
 def test_a_conversation_without_roles_fails_closed_and_says_why(proxy, guardrail):

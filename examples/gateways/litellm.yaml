@@ -5,6 +5,9 @@ model_list:
       model: openai/mock # put your model here, and drop the next line
       mock_response: Roses are red, and this answer is a mock.
 
+litellm_settings:
+  callbacks: [litellm_hook.plain_shapes] # keep litellm_hook.py beside this file
+
 guardrails:
   - guardrail_name: offscope
     litellm_params:
