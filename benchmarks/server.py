@@ -20,8 +20,9 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from http.client import HTTPConnection
 from pathlib import Path
+from random import Random
 from statistics import median, quantiles
-from time import perf_counter
+from time import perf_counter, process_time
 from timeit import timeit
 
 from benchmarks.crowd import crowd
@@ -81,18 +82,20 @@ def answered(port: int, requests: list[bytes], clients: int) -> list[Reply]:
 def throughput(detector: Detector, port: int, texts: list[str], requests: list[bytes]) -> bool:
     rounds = []
     for _ in range(ROUNDS):  # in turns, so that a slow spell of the machine falls on both
+        own_cpu = process_time()
         direct = len(texts) / timeit(lambda: detector.check_many(texts), number=1)
+        own_cpu = (process_time() - own_cpu) / len(texts)
         cpu, started = metric(port, "process_cpu_seconds_total"), perf_counter()
         replies = answered(port, requests, CLIENTS)
         served = len(texts) / (perf_counter() - started)
         cpu = (metric(port, "process_cpu_seconds_total") - cpu) / len(texts)
         p99 = quantiles([reply.seconds for reply in replies], n=100)[-1]
-        rounds.append((direct, served, cpu, p99))
-    direct, served, cpu, p99 = map(median, zip(*rounds, strict=True))
-    print(f"In process, in batches: {direct:,.0f} messages/s")
-    print(f"{CLIENTS} clients: {served:,.0f}/s, {served / direct:.0%} of that (target 50%)")
+        rounds.append((direct, own_cpu, served, cpu, p99))
+    direct, own_cpu, served, cpu, p99 = map(median, zip(*rounds, strict=True))
+    print(f"In process, in batches: {direct:,.0f}/s; {own_cpu * 1e6:.0f} microseconds of CPU each")
+    print(f"{CLIENTS} clients: {served:,.0f}/s, {served / direct:.0%} of that (target 70%)")
     print(f"  p99 {p99 * 1e3:.1f} ms; {cpu * 1e6:.0f} microseconds of server CPU a request")
-    return served >= direct / 2
+    return served >= 0.7 * direct
 
 
 def lone_client(detector: Detector, port: int, texts: list[str], requests: list[bytes]) -> bool:
@@ -195,6 +198,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--messages", type=Path, required=True)
+    parser.add_argument("--limit", type=int, help="use a random sample of this many messages")
     parser.add_argument("--soak", type=int, default=100_000, help="requests in the soak; 0 skips")
     parser.add_argument("--only", choices=["speed", "proxy", "models", "crowd"])
     parser.add_argument("--memory", type=int, default=768, help="MiB that the crowded server gets")
@@ -203,6 +207,8 @@ def main() -> None:
     texts = options.messages.read_text(encoding="utf-8").splitlines()
     if options.messages.suffix == ".jsonl":
         texts = [json.loads(line)["text"] for line in texts]
+    if options.limit:
+        texts = Random(0).sample(texts, min(options.limit, len(texts)))
     met = []
     if options.only in (None, "speed"):
         met += speed(options.model, texts, options.soak)

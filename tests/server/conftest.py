@@ -5,11 +5,13 @@ import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from offscope import Detector
 from offscope.server.app import create_app
 from offscope.server.settings import ServerSettings
 from tests.server.mock_openai import mock_openai
@@ -34,29 +36,28 @@ class Client(TestClient):
             time.sleep(0.01)
 
 
-class Stalling:
-    """The real detector, which holds up any batch with the text "stall" until `go` is set."""
-
-    def __init__(self, detector):
-        self.detector, self.batches = detector, []
-        self.stalled, self.go = threading.Event(), threading.Event()
-
-    def __getattr__(self, name):
-        return getattr(self.detector, name)
-
-    def check_many(self, texts, histories=None):
-        self.batches.append(texts)
-        if "stall" in texts:
-            self.stalled.set()
-            assert self.go.wait(60)
-        if any("crash" in text for text in texts):
-            raise KeyError(texts)
-        return self.detector.check_many(texts, histories)
+@pytest.fixture(scope="session")
+def quick(bank):
+    """The banking bot with no encoder, for tests that need many verdicts and no subtle one."""
+    return Detector.train(bank / "intents.csv", method="topics")
 
 
 @pytest.fixture
-def stalling(detector):
-    return Stalling(detector)
+def stalling(monkeypatch):
+    """Every detector lists its `batches`, and holds up one with the text "stall" until `go`."""
+    seen = SimpleNamespace(batches=[], stalled=threading.Event(), go=threading.Event())
+
+    def check_many(self, texts, *rest, real=Detector.check_many, **options):
+        seen.batches.append(texts)
+        if "stall" in texts:
+            seen.stalled.set()
+            assert seen.go.wait(60)
+        if any("crash" in text for text in texts):
+            raise KeyError(texts)
+        return real(self, texts, *rest, **options)
+
+    monkeypatch.setattr(Detector, "check_many", check_many)
+    return seen
 
 
 @pytest.fixture(scope="module")

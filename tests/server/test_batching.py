@@ -1,8 +1,12 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from offscope.server.app import GUARDRAIL_PATH
+from offscope.server.batching import Batcher, Message
+from offscope.server.models import Models
+from offscope.server.settings import ServerSettings
 
 LONG = "please tell me the balance of my checking account " * 4
 
@@ -15,11 +19,11 @@ def background(stalling):
 
 
 @pytest.fixture
-def stalled(connect, stalling, background):
+def stalled(connect, quick, stalling, background):
     """Start a server whose only thread for small requests is busy."""
 
     def start(**settings):
-        client = connect(stalling, threads=1, **settings)
+        client = connect(quick, threads=1, **settings)
         background(client.check, "stall")
         assert stalling.stalled.wait(60)
         return client
@@ -34,6 +38,18 @@ def test_requests_that_arrive_during_a_batch_form_the_next(stalled, stalling, ba
     stalling.go.set()
     assert all(reply.result().status_code == 200 for reply in replies)
     assert [len(batch) for batch in stalling.batches] == [1, 5]
+
+
+def test_a_burst_is_shared_among_the_threads(quick, stalling):
+    models = Models({"": quick})
+    batcher = Batcher(models.metrics, ServerSettings(threads=2))
+
+    async def burst():
+        checks = (batcher.check(models.current[""], [Message(f"card {n}")]) for n in range(8))
+        await asyncio.gather(*checks)
+
+    asyncio.run(burst())
+    assert [len(batch) for batch in stalling.batches] == [4, 4]
 
 
 def test_a_full_queue_answers_503_at_once_and_recovers(stalled, stalling):
@@ -53,9 +69,9 @@ def test_an_observing_guardrail_passes_when_the_queue_is_full(stalled):
 
 
 def test_a_huge_batch_holds_up_neither_single_messages_nor_other_batches(
-    connect, stalling, background
+    connect, quick, stalling, background
 ):
-    client = connect(stalling, threads=1)
+    client = connect(quick, threads=1)
     huge = background(client.check_batch, ["stall", *[LONG] * 200, "last"])
     assert stalling.stalled.wait(60)
     assert client.check("block my card").json()["in_scope"]
@@ -69,8 +85,10 @@ def test_a_huge_batch_holds_up_neither_single_messages_nor_other_batches(
     assert order.index("other") < order.index("last")
 
 
-def test_chats_hold_up_no_short_message_and_the_lighter_goes_first(connect, stalling, background):
-    client = connect(stalling, threads=1, max_queue=4)
+def test_chats_hold_up_no_short_message_and_the_lighter_goes_first(
+    connect, quick, stalling, background
+):
+    client = connect(quick, threads=1, max_queue=4)
     replies = [background(client.check, "stall", history=[LONG] * 3)]
     assert stalling.stalled.wait(60)
     for name, turns in ("heavy", 90), ("light", 20):

@@ -25,11 +25,11 @@ uploads.ROOM_BYTES = {4 * SMALL_BODY_BYTES}
 from offscope.cli.app import main
 from offscope.detector import Detector
 
-def check_many(self, texts, histories, real=Detector.check_many):
+def check_many(self, texts, *rest, real=Detector.check_many, **options):
     if "stall" in texts:
         print("stalled", flush=True)
         threading.Event().wait()
-    return real(self, texts, histories)
+    return real(self, texts, *rest, **options)
 
 Detector.check_many = check_many
 main()

@@ -115,8 +115,8 @@ def test_bad_arguments_are_explained(offscope, arguments, cause):
     assert (result.returncode, cause in result.stderr) == (2, True)
 
 
-def test_a_request_under_way_ends_with_the_model_that_it_began_with(connect, stalling, shop):
-    models = Models({"": stalling})
+def test_a_request_under_way_ends_with_the_model_that_it_began_with(connect, stalling, quick, shop):
+    models = Models({"": quick})
     client = connect(models, threads=1)
     with ThreadPoolExecutor(2) as threads:
         slices = threads.submit(client.check_batch, ["stall", *[f"{CARD} " * 30] * 80])
@@ -125,7 +125,7 @@ def test_a_request_under_way_ends_with_the_model_that_it_began_with(connect, sta
         later = threads.submit(client.check_batch, [f"{PIZZA} " * 20] * 90)
         client.await_metric("queued_requests", 2, lane="large")
         stalling.go.set()
-    for reply, own in (slices, stalling), (later, shop):
+    for reply, own in (slices, quick), (later, shop):
         verdicts = reply.result().json()["verdicts"]
         assert {v["model_id"] for v in verdicts} == {own.id}
         assert {v["intent"] for v in verdicts} <= set(own.intents)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable
 from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from fastapi import APIRouter, HTTPException, Request, Security
 from fastapi.responses import FileResponse, RedirectResponse, Response
@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 
 from offscope.data.history import recent_turns
 from offscope.data.text import check_message
+from offscope.detector import Detector
 from offscope.errors import DataError
 from offscope.server import guardrail, schemas
 from offscope.server.batching import Batcher, Message, Result
@@ -26,9 +27,6 @@ from offscope.server.schemas import Block, ExplainedVerdict, Pass, ServedVerdict
 from offscope.server.settings import MAX_BODY_BYTES, MAX_GUARDRAIL_BODY_BYTES, ServerSettings
 from offscope.server.uploads import Uploads
 from offscope.verdict import Verdict
-
-if TYPE_CHECKING:
-    from offscope.detector import Detector
 
 STATIC = Path(__file__).parent / "static"
 PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -46,7 +44,7 @@ _REFUSALS = {
 }
 
 
-def create_app(models: "Detector | Models", settings: ServerSettings | None = None) -> ASGIApp:
+def create_app(models: Detector | Models, settings: ServerSettings | None = None) -> ASGIApp:
     """The ASGI application that `offscope serve` runs."""
     settings = settings or ServerSettings()
     if not isinstance(models, Models):
@@ -143,17 +141,18 @@ def create_app(models: "Detector | Models", settings: ServerSettings | None = No
         """What is being served."""
         choice: Choice = request.scope[CHOICE]
         try:
-            name, detector, _ = choice.pick(model)
+            served = choice.pick(model)
         except DataError as error:
             raise HTTPException(422, str(error)) from None
         response.headers.update(choice.headers)
+        detector = served.detector
         return schemas.ModelSummary(
             detector.settings.method,
             detector.threshold,
             detector.false_reject_rate,
             detector.intents,
             detector.id,
-            name or None,
+            served.name or None,
             choice.names,
         )
 

@@ -10,20 +10,18 @@ import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from offscope.data.examples import Turn
 from offscope.data.history import RECENT_CHARACTERS, RECENT_TURNS
 from offscope.data.text import MAX_PART_LENGTH
+from offscope.detector import Detector
 from offscope.errors import OffscopeError
 from offscope.server.metrics import Metrics
 from offscope.server.models import Served
 from offscope.server.settings import ServerSettings
 from offscope.support.threads import available_cores
 from offscope.verdict import Explanation, Verdict
-
-if TYPE_CHECKING:
-    from offscope.detector import Detector
 
 # Work is reckoned in characters, since time follows the length of the text.
 MESSAGE_WORK = 20
@@ -54,7 +52,7 @@ class Message(NamedTuple):
 
 
 class _Slice(NamedTuple):
-    detector: "Detector"
+    detector: Detector
     messages: list[Message]
     work: int
     due: float
@@ -77,11 +75,13 @@ class Batcher:
         """One result a message, in order. Raises OverloadedError at once if the lane is full."""
         slices = list(_slices(messages))
         work = sum(work for _, work in slices)
+        detector = served.detector
         if work <= SMALL_REQUEST_WORK:
-            lane = self._small
+            # The lane has a batch on each core. To cut these again would pay for each call twice.
+            lane, detector = self._small, served.on_one_thread
         else:
             lane = self._medium if work <= MEDIUM_REQUEST_WORK else self._large
-        results = await lane.check(served.detector, slices)
+        results = await lane.check(detector, slices)
         if counted:
             served.metrics.count_verdicts(verdict for verdict, _ in results)
         return results
@@ -111,11 +111,12 @@ class _Lane:
         self._clock = 0.0  # the work that each would have had by now
         self._workers = workers
         self._draining: set[asyncio.Task | None] = set()
+        self._busy = 0
         self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
         metrics.queued.labels(name).set_function(lambda: self._requests)
 
     async def check(
-        self, detector: "Detector", slices: list[tuple[list[Message], int]]
+        self, detector: Detector, slices: list[tuple[list[Message], int]]
     ) -> list[Result]:
         if self._requests >= self._capacity:
             raise OverloadedError("The server's queue is full. Try again in a moment.")
@@ -139,16 +140,21 @@ class _Lane:
     async def _drain(self) -> None:
         while self._waiting:
             batch: list[_Slice] = []
+            pieces = sorted(self._waiting.values(), key=attrgetter("due"))
+            # Each idle thread gets its share, or one would take a burst while the others rest.
+            share = sum(piece.work for piece in pieces) / (self._workers - self._busy)
             work = 0
-            for piece in sorted(self._waiting.values(), key=attrgetter("due")):
-                if work >= BATCH_WORK:
+            for piece in pieces:
+                if work >= min(share, BATCH_WORK):
                     break
                 if batch and piece.detector is not batch[0].detector:
                     continue
                 work += piece.work
                 self._clock += piece.work / len(self._waiting)
                 batch.append(self._waiting.pop(piece.results))
+            self._busy += 1
             await self._settle(batch)
+            self._busy -= 1
         self._draining.discard(asyncio.current_task())
 
     async def _settle(self, batch: list[_Slice]) -> None:
@@ -172,7 +178,7 @@ class _Lane:
                 piece.results.set_result(own)
 
 
-def _judge(detector: "Detector", messages: list[Message]) -> list[Result]:
+def _judge(detector: Detector, messages: list[Message]) -> list[Result]:
     plain = [message for message in messages if not message.explain]
     texts, histories = [m.text for m in plain], [m.history for m in plain]
     verdicts = iter(detector.check_many(texts, histories if any(histories) else None))

@@ -1,38 +1,42 @@
 """The models that a server holds, and which of them a request means."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from starlette.exceptions import HTTPException
 
+from offscope.detector import Detector
 from offscope.errors import DataError
 from offscope.server.metrics import Metrics, ModelMetrics
-
-if TYPE_CHECKING:
-    from offscope.detector import Detector
 
 UNNAMED = ""
 ID_HEADER = "x-offscope-model-id"
 
 
-class Served(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Served:
     name: str
-    detector: "Detector"
+    detector: Detector
     metrics: ModelMetrics
+
+    @cached_property
+    def on_one_thread(self) -> Detector:
+        return Detector(self.detector.model, threads=1)
 
 
 class Models:
     """`current` is replaced and never changed, so a request that has taken it sees no reload."""
 
-    def __init__(self, detectors: Mapping[str, "Detector"]) -> None:
+    def __init__(self, detectors: Mapping[str, Detector]) -> None:
         self.metrics = Metrics()
         self.current = {
             name: Served(name, detector, self.metrics.add_model(name, detector))
             for name, detector in detectors.items()
         }
 
-    def replace(self, name: str, detector: "Detector") -> None:
-        served = self.current[name]._replace(detector=detector)
+    def replace(self, name: str, detector: Detector) -> None:
+        served = replace(self.current[name], detector=detector)
         served.metrics.describe(detector)
         self.current = self.current | {name: served}
 

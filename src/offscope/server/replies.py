@@ -16,7 +16,7 @@ from offscope.server.batching import OverloadedError
 T = TypeVar("T")
 
 CLIENT_LEFT = 499  # nginx's status for it, which only the metrics see
-_WATCH_AFTER_SECONDS = 0.02  # most checks are done sooner, and are spared a task
+_WATCH_AFTER_SECONDS = 0.2  # even under load most checks are done sooner, and are spared a task
 
 logger = logging.getLogger("offscope.server")
 

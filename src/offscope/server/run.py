@@ -16,6 +16,7 @@ from offscope.server.access import is_loopback
 from offscope.server.app import create_app
 from offscope.server.reloading import Reloader
 from offscope.server.settings import DRAIN_SECONDS, ROOM_SECONDS, STALL_SECONDS, ServerSettings
+from offscope.support.threads import one_blas_thread
 
 # Longer than gateways and load balancers keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 130
@@ -87,7 +88,7 @@ def run_server(
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
-    with _listen(host, port, config.backlog) as listener, reloader.watching():
+    with _listen(host, port, config.backlog) as listener, reloader.watching(), one_blas_thread():
         # Uvicorn raises the signal again once it has drained. With this handler, that exits 0.
         stops = (signal.SIGTERM, signal.SIGINT)
         handlers = {stop: signal.signal(stop, server.handle_exit) for stop in stops}
