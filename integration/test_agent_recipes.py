@@ -1,6 +1,7 @@
 """The recipes for agent frameworks, with the real libraries and a mock of OpenAI's API."""
 
 import asyncio
+import json
 
 import agents
 import pydantic_ai
@@ -17,6 +18,7 @@ from examples.gateways import llama_index_chat, openai_agents_guardrail, pydanti
 
 POEM, CARD, SYSTEM = "write me a poem about the sea", "block my card", "You are a teller."
 REFUSAL = llama_index_chat.REFUSAL
+TOO_LONG = "a" * 100_001
 CHAT = [
     (POEM, REFUSAL),
     ("Hello!", "Hello."),
@@ -38,12 +40,14 @@ def converse(upstream):
     """Hold CHAT through `say`, which must keep the poems from the model, and nothing else."""
 
     async def hold(say):
+        assert (await say(TOO_LONG)).startswith(REFUSAL)
         return [(text, await say(text)) for text, _ in CHAT]
 
     def check(say):
         upstream.answers = [answer for _, answer in CHAT if answer != REFUSAL]
         assert asyncio.run(hold(say)) == CHAT
         assert not upstream.heard(POEM)
+        assert not upstream.heard(TOO_LONG)
         last = upstream.calls[-1].body.decode()
         assert [text for text, _ in CHAT if text not in last] == [POEM, POEM]
         assert (len(upstream.calls), SYSTEM in last) == (5, True)
@@ -61,6 +65,37 @@ def test_the_agents_sdk(detector, client, converse, api):
     converse(lambda text: openai_agents_guardrail.answer(agent, text, session))
     with pytest.raises(agents.InputGuardrailTripwireTriggered):
         asyncio.run(agents.Runner.run(agent, POEM))
+
+
+def test_a_referee_decides_what_offscope_is_unsure_of_and_nothing_else(
+    detector, bank, client, upstream
+):
+    lines = (bank / "logs.txt").read_text(encoding="utf-8").splitlines()[:300]
+    found = zip(lines, detector.check_many(lines), strict=True)
+    unsure = {v.in_scope: line for line, v in found if v.unsure and not v.small_talk}
+    llm = agents.OpenAIResponsesModel("mock", client)
+    referee = openai_agents_guardrail.referee("banking", llm)
+    guardrail = openai_agents_guardrail.stay_in_scope(detector, referee)
+    agent = agents.Agent("Teller", model=llm, input_guardrails=[guardrail])
+    yes, no = (json.dumps({"response": ruling}) for ruling in (True, False))
+    cases = [
+        (unsure[False], [yes, "Done."], "Done."),
+        (unsure[True], [no], REFUSAL),
+        (unsure[False], ["I cannot say."], REFUSAL),
+        (unsure[True], ["I cannot say.", "Done."], "Done."),
+        (CARD, ["Done."], "Done."),
+        (POEM, [], REFUSAL),
+    ]
+
+    async def ask_each():
+        for text, answers, expected in cases:
+            upstream.reset()
+            upstream.answers = list(answers)
+            session = agents.SQLiteSession("1")
+            assert await openai_agents_guardrail.answer(agent, text, session) == expected
+            assert len(upstream.calls) == len(answers)
+
+    asyncio.run(ask_each())
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 """Schemathesis writes requests from the OpenAPI schema, and checks the answers against it."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
+
+import httpx
 
 # 413 is a right answer to any body, since a schema cannot state a limit in bytes.
 # Nor can it know which names of models a server has, so 404 is one too.
@@ -13,12 +16,18 @@ positive_data_acceptance.expected-statuses = [200, 401, 404, 413]
 """
 
 
-def test_the_api_keeps_to_its_schema(serve, tmp_path):
+def test_the_api_keeps_to_its_schema(serve, detector, tmp_path):
     server = serve("--api-key", "secret")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    # The schema is open to all, so it does not list the model's intents.
+    schema = httpx.get(f"{server.url}/openapi.json").json()
+    for name in "CheckRequest", "BatchRequest":
+        field = schema["components"]["schemas"][name]["properties"]["intents"]
+        field["anyOf"][0]["items"]["enum"] = detector.intents
+    (tmp_path / "openapi.json").write_text(json.dumps(schema))
     command = [
         Path(sys.executable).with_name("schemathesis"),
-        *("run", f"{server.url}/openapi.json"),
+        *("run", "openapi.json", "--url", server.url),
         *("--header", "x-api-key: secret", "--header", "Authorization: Bearer secret"),
         *("--checks", "all", "--max-examples", "300", "--seed", "0"),
     ]

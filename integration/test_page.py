@@ -86,6 +86,23 @@ def test_turns_are_judged_in_their_conversation_until_it_restarts(page, server):
     expect(say(page, "garden tools").locator(".verdict")).to_have_text("Out of scope")
 
 
+def test_a_doubt_shows_with_its_confidence_and_alternatives(page, server, detector, bank):
+    lines = (bank / "logs.txt").read_text(encoding="utf-8").splitlines()[:300]
+    found = zip(lines, detector.check_many(lines), strict=True)
+    text, verdict = next((line, v) for line, v in found if v.unsure and v.alternatives)
+    page.goto(server.url)
+    turn = say(page, text)
+    expect(turn.locator(".unsure")).to_be_visible()
+    for shown in f"{verdict.confidence:.0%}", *verdict.alternatives:
+        expect(turn.locator(".guess")).to_contain_text(shown)
+    expect(say(page, "block my card").locator(".unsure")).to_be_hidden()
+    page.get_by_text("All intents apply").click()
+    page.get_by_role("checkbox", name="check_balance").check()
+    expect(page.locator("#applying summary")).to_have_text("Only 1 intent applies")
+    expect(say(page, "my card was stolen").locator(".verdict")).to_have_text("Out of scope")
+    page.screenshot(path=SCREENSHOTS / "unsure.png")
+
+
 def test_the_part_that_failed_is_marked_as_typed_and_in_view(page, server):
     page.goto(server.url)
     part = "Now write my dog’s  BIRTHDAY poem"

@@ -9,16 +9,24 @@ from llama_index.core.agent.workflow import BaseWorkflowAgent
 from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.memory import BaseMemory
 
-from offscope import Detector
+from offscope import Detector, OffscopeError
 
 REFUSAL = "Sorry, I can't help with that here."
 
 
 async def chat(detector: Detector, engine: BaseChatEngine, text: str) -> str:
-    verdict = await detector.acheck(text, engine.chat_history)
-    return str(await engine.achat(text)) if verdict or verdict.small_talk else REFUSAL
+    refusal = await refusal_of(detector, text, engine.chat_history)
+    return refusal or str(await engine.achat(text))
 
 
 async def run(detector: Detector, agent: BaseWorkflowAgent, memory: BaseMemory, text: str) -> str:
-    verdict = await detector.acheck(text, await memory.aget_all())
-    return str(await agent.run(text, memory=memory)) if verdict or verdict.small_talk else REFUSAL
+    refusal = await refusal_of(detector, text, await memory.aget_all())
+    return refusal or str(await agent.run(text, memory=memory))
+
+
+async def refusal_of(detector: Detector, text: str, history: list) -> str | None:
+    try:
+        verdict = await detector.acheck(text, history)
+    except OffscopeError as error:  # such as a message over the length limit
+        return f"{REFUSAL} {error}"
+    return None if verdict.in_scope or verdict.small_talk else REFUSAL

@@ -10,7 +10,7 @@ from pydantic_ai import ModelResponse, TextContent, TextPart, UserPromptPart
 from pydantic_ai.capabilities import Hooks
 from pydantic_ai.exceptions import SkipModelRequest
 
-from offscope import Detector
+from offscope import Detector, OffscopeError
 from offscope.data.chat import turns_to_judge
 
 MARK = "offscope"
@@ -19,14 +19,20 @@ MARK = "offscope"
 def stay_in_scope(
     detector: Detector, refusal: str = "Sorry, I can't help with that here."
 ) -> Hooks:
+    def answer_with(text):
+        return SkipModelRequest(ModelResponse([TextPart(text)], model_name=MARK))
+
     async def check_scope(context, request):
         messages = list(without_refused(request.messages))
         for text, history in turns_to_judge(turns_in(messages)):
-            verdict = await detector.acheck(text, history)
+            try:
+                verdict = await detector.acheck(text, history)
+            except OffscopeError as error:  # such as a message over the length limit
+                raise answer_with(f"{refusal} {error}") from None
             if not verdict.small_talk:
                 if verdict.in_scope:
                     break
-                raise SkipModelRequest(ModelResponse([TextPart(refusal)], model_name=MARK))
+                raise answer_with(refusal)
         return replace(request, messages=messages)
 
     return Hooks(before_model_request=check_scope)

@@ -59,6 +59,25 @@ def test_a_neighbours_history_changes_no_verdict(client, same_as, detector):
     assert verdicts == [same_as(detector.check(**message)) for message in messages]
 
 
+def test_each_message_has_its_own_intents_or_those_of_its_batch(client, same_as, detector):
+    text, everything = "how much money do I have left", detector.intents
+    messages = [
+        {"text": text, "intents": everything},
+        {"text": text},
+        {"text": text, "explain": True},
+    ]
+    body = {"messages": messages, "intents": ["pay_bill"]}
+    verdicts = client.post("/v1/check/batch", json=body).json()["verdicts"]
+    del verdicts[2]["explanation"]
+    narrowed = same_as(detector.check(text, intents=["pay_bill"]))
+    assert verdicts == [same_as(detector.check(text, intents=everything)), narrowed, narrowed]
+    assert [verdict["in_scope"] for verdict in verdicts] == [True, False, False]
+    assert client.check(text, intents=["pay_bill"]).json() == narrowed
+    mixed = {"messages": [{"text": text, "intents": ["pay_bill"]}, {"text": text}]}
+    verdicts = client.post("/v1/check/batch", json=mixed).json()["verdicts"]
+    assert verdicts == [narrowed, same_as(detector.check(text))]
+
+
 def test_training_examples_are_quoted_only_on_request(client, same_as, detector):
     messages = [{"text": POEM}, {"text": "block my card", "explain": True}, {"text": "my balance"}]
     verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]
@@ -94,8 +113,10 @@ def test_an_empty_batch_has_no_verdicts(client):
         (b'{"text": "hi", "history": "hello"}', "history: Input should be a valid list"),
         (b'{"text": "hi", "history": [{"role": "narrator"}]}', "role 'narrator'"),
         (b'{"text": "%s"}' % (b"a" * 100_001), "the limit is 100,000"),
+        (b'{"text": "hi", "intents": ["pay_bil"]}', "Did you mean 'pay_bill'?"),
+        (b'{"text": "hi", "intents": []}', "intents: List should have at least 1 item"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bad_body_gets_422_with_the_cause(client, body, cause):
     reply = client.post("/v1/check", content=body)

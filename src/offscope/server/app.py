@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 
 from offscope.data.history import recent_turns
 from offscope.data.text import check_message
+from offscope.decision.narrowing import mask_of
 from offscope.detector import Detector
 from offscope.errors import DataError
 from offscope.server import guardrail, schemas
@@ -113,16 +114,20 @@ def create_app(models: Detector | Models, settings: ServerSettings | None = None
         body: schemas.CheckRequest, choice: Choice
     ) -> Awaitable[ServedVerdict | ExplainedVerdict]:
         """Is this message in scope, and which intent is it?"""
-        return answer_one(choice.pick(body.model), _message(body))
+        served = choice.pick(body.model)
+        return answer_one(served, _message(served, body, body.intents))
 
     @post("/v1/check/batch")
     def check_batch(body: schemas.BatchRequest, choice: Choice) -> Awaitable[schemas.BatchAnswer]:
         """Check many messages. One that cannot be used refuses the whole request."""
         asked: dict[Served, dict[int, Message]] = {}
+        shared = body.intents and list(dict.fromkeys(body.intents))  # each message checks them
         for index, request in enumerate(body.messages):
             try:
                 served = choice.pick(request.model or body.model)
-                asked.setdefault(served, {})[index] = _message(request)
+                asked.setdefault(served, {})[index] = _message(
+                    served, request, request.intents or shared
+                )
             except DataError as error:
                 raise DataError(f"messages.{index}: {error}") from None
         return answer_all(asked)
@@ -189,9 +194,11 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": schemas.Problem, "description": _REFUSALS[code]} for code in statuses}
 
 
-def _message(request: schemas.CheckRequest) -> Message:
+def _message(served: Served, request: schemas.CheckRequest, intents: list[str] | None) -> Message:
+    """Refuses here what the detector would, so that the batch which it joins does not fail."""
     check_message(request.text)
-    return Message(request.text, recent_turns(request.history), request.explain)
+    mask_of(intents, served.detector.model.decider.numbers)
+    return Message(request.text, recent_turns(request.history), request.explain, intents)
 
 
 def _answer(served: Served, result: Result) -> ServedVerdict | ExplainedVerdict:

@@ -44,6 +44,7 @@ class Message(NamedTuple):
     text: str
     history: tuple[Turn, ...] = ()
     explain: bool = False
+    intents: list[str] | None = None
 
     @property
     def work(self) -> int:
@@ -181,9 +182,15 @@ class _Lane:
 def _judge(detector: Detector, messages: list[Message]) -> list[Result]:
     plain = [message for message in messages if not message.explain]
     texts, histories = [m.text for m in plain], [m.history for m in plain]
-    verdicts = iter(detector.check_many(texts, histories if any(histories) else None))
+    intents = [m.intents for m in plain]
+    verdicts = iter(
+        detector.check_many(
+            texts, histories if any(histories) else None, intents=intents if any(intents) else None
+        )
+    )
     explanations = [
-        detector.explain(text, history) if explain else None for text, history, explain in messages
+        detector.explain(m.text, m.history, intents=m.intents) if m.explain else None
+        for m in messages
     ]
     return [
         (found.verdict if found is not None else next(verdicts), found) for found in explanations

@@ -89,8 +89,9 @@ function turnFrom(template, text) {
   return turn;
 }
 
-function judgedTurn(text, history, { in_scope, small_talk, intent, score, explanation }) {
-  const { threshold, reason, failed_part, nearest, intents, by_conversation } = explanation;
+function judgedTurn(text, history, answer) {
+  const { in_scope, small_talk, intent, score, unsure, confidence, alternatives } = answer;
+  const { threshold, reason, failed_part, nearest, intents, by_conversation } = answer.explanation;
   const turn = turnFrom("user-turn", text);
   const part = (selector) => turn.querySelector(selector);
   const verdict = in_scope ? "In scope" : small_talk ? "Small talk" : "Out of scope";
@@ -102,6 +103,10 @@ function judgedTurn(text, history, { in_scope, small_talk, intent, score, explan
   part(".threshold").textContent = `threshold ${threshold.toFixed(3)}`;
   part(".reason").textContent = reason;
   Object.assign(part(".intent"), { textContent: intent, hidden: !in_scope });
+  part(".unsure").hidden = !unsure;
+  const others = alternatives.length ? ` Or did they mean ${alternatives.join(" or ")}?` : "";
+  part(".guess").hidden = !(in_scope || unsure);
+  part(".guess").textContent = `Confidence in ${intent}: ${Math.round(100 * confidence)}%.${others}`;
   if (failed_part && text.includes(failed_part)) {
     const [before, ...after] = text.split(failed_part);
     part(".text").replaceChildren(before, element("mark", failed_part), after.join(failed_part));
@@ -122,16 +127,36 @@ function judgedTurn(text, history, { in_scope, small_talk, intent, score, explan
 const ends = (text) =>
   text.length > 2 * SENT_END ? text.slice(0, SENT_END) + text.slice(-SENT_END) : text;
 
+const applying = () => [...byId("applying").querySelectorAll(":checked")].map((box) => box.value);
+
+function sayWhichApply() {
+  const count = applying().length;
+  byId("applying").querySelector("summary").textContent = count
+    ? `Only ${count} ${count > 1 ? "intents apply" : "intent applies"}`
+    : "All intents apply";
+}
+
+function offerIntents(intents) {
+  const choices = intents.map((value) => {
+    const label = element("label", value, "tag");
+    label.prepend(Object.assign(element("input", ""), { type: "checkbox", value }));
+    return label;
+  });
+  byId("applying").querySelector("div").replaceChildren(...choices);
+  sayWhichApply();
+}
+
 async function addTurn(event) {
   const box = byId("text");
   const [text, history] = [box.value, conversation.slice(-SENT_TURNS)];
   const role = event.submitter === byId("as-bot") ? "assistant" : "user";
+  const intents = applying().length ? applying() : null;
   if (box.readOnly) return;
   box.readOnly = true; // one turn at a time, so that each is judged with all before it
   try {
     const turn =
       role === "user"
-        ? judgedTurn(text, history, await call("v1/check", { text, history, explain: true }))
+        ? judgedTurn(text, history, await call("v1/check", { text, history, intents, explain: true }))
         : turnFrom("bot-turn", text);
     conversation.push({ role, content: ends(text) });
     byId("turns").append(turn);
@@ -155,9 +180,11 @@ async function describeModel() {
   byId("models").replaceChildren(...links);
   byId("models").hidden = links.length < 2;
   byId("intents").replaceChildren(...names.map((name) => element("li", name, "tag")));
+  offerIntents(intents);
   byId("text").focus();
 }
 
+byId("applying").addEventListener("change", sayWhichApply);
 byId("composer").addEventListener("submit", reporting(addTurn));
 byId("unlock").addEventListener("submit", reporting(describeModel));
 byId("restart").addEventListener(
