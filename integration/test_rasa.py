@@ -88,7 +88,7 @@ def test_an_answer_is_judged_with_its_conversation(rasa, opening):
 
 
 def test_a_kept_intent_is_not_replaced(rasa):
-    found = parse(rasa, "tell me a joke about cats")
+    found = parse(rasa, "do you know any funny jokes")
     assert (found["intent"]["name"], found["offscope"]["in_scope"]) == ("chitchat", False)
 
 

@@ -23,9 +23,9 @@ nlu:
       - some tools
   - intent: chitchat
     examples: |
-      - tell a joke
-      - tell me a funny joke
-      - any joke about dogs
+      - any jokes
+      - funny jokes
+      - know any dog jokes
   - lookup: day
     examples: |
       - monday
