@@ -16,7 +16,7 @@ from benchmarks.folders import print_table, small_bots
 from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.evaluation import Evaluation, evaluate
-from offscope.methods.kernel import lessons
+from offscope.methods.kernel import studying
 
 SHOWN = ("auroc", "oos_recall", "false_reject_rate", "accuracy")
 
@@ -64,7 +64,7 @@ def main() -> None:
     if args.ablations:
         rows = []
         for name, value in [("GAIN", 1.5), ("GAIN", 5), ("RIDGE", 1), ("RIDGE", 8)]:
-            with patch.object(lessons, name, value):
+            with patch.object(studying, name, value):
                 gains = measured(True)[:, 0] - alone[:, 0]
             rows.append([f"{name} {value}", f"{gains.mean():+.1f}", f"{gains.min():+.1f}"])
         print_table(["With", "Mean change of AUROC", "Worst"], rows)

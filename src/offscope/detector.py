@@ -1,6 +1,6 @@
 """The detector: train it, ask it, save it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +22,6 @@ from offscope.support.files import PathLike
 from offscope.support.state import State
 from offscope.support.threads import available_cores, chunked, in_threads
 from offscope.training.model import Model
-from offscope.training.teaching import calibrate_model, retrain_model
 from offscope.verdict import Explanation, Verdict
 
 
@@ -205,6 +204,7 @@ class Detector:
         scored when held out. Follow-ups, small talk and intents that the model lacks are left out.
         """
         from offscope.data.read import read_examples
+        from offscope.training.teaching import calibrate_model
 
         rows, notes = None, list(self.model.notes)
         if labelled:
@@ -222,12 +222,39 @@ class Detector:
         model = calibrate_model(self.model, rows, false_reject_rate)
         return type(self)(replace(model, notes=notes), self._threads)
 
+    def teach(
+        self,
+        *data: Any,
+        remove: Labels = None,
+        remove_intents: Labels = None,
+        rename: Mapping[str, str] | None = None,
+        oos_label: Labels = None,
+        skip_intents: Labels = None,
+        sub_intents: bool = False,
+    ) -> Self:
+        """A copy that has learned a fix, and keeps what logs and calibration taught.
+
+        Args:
+            data: Labelled messages, as `train` takes them. A text that the model has is relabelled.
+            remove: Texts of examples or negatives to forget.
+            remove_intents: Intents to forget, with their examples.
+            rename: New names by old ones. An intent's name merges the two; "oos" makes negatives.
+        """
+        from offscope.training.edits import read_edits
+        from offscope.training.teaching import teach_model
+
+        reading = oos_label, skip_intents, sub_intents
+        edits, notes = read_edits(data, remove, remove_intents, rename, *reading)
+        model = teach_model(self.model, edits)
+        return type(self)(replace(model, notes=notes + model.notes), self._threads)
+
     def retrain(self, examples: Any) -> Self:
         """A copy that has `examples` for its own, and keeps what logs and calibration taught.
 
         They are `Example`s, or a source that `train` takes.
         """
         from offscope.data.read import read_for_training
+        from offscope.training.teaching import retrain_model
 
         if not (isinstance(examples, Sequence) and all(isinstance(e, Example) for e in examples)):
             examples, _ = read_for_training([examples], None, None, False)

@@ -1,7 +1,7 @@
 """Whether a word is English. english_words.LICENSE credits the list."""
 
 import lzma
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 _LONGEST = 14  # letters
 
 
+@lru_cache(maxsize=10_000)
 def is_english_word(word: str) -> bool:
     if not word.isascii() or len(word) > _LONGEST:
         return False

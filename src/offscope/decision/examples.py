@@ -52,6 +52,14 @@ class KeptExamples:
             for text, intent, has_spoken, *rest in self._state.values["rows"]
         ]
 
+    @property
+    def quoted(self) -> list[tuple[str, str | None]]:
+        """The text and intent of each row of the training set, and then of each negative."""
+        return self._state.values["quoted"]
+
+    def vectors(self) -> Floats:
+        return self._vectors.vectors()
+
     def text_at(self, row: int) -> str:
         """The text, as it was typed, of a row of the training set."""
         return self._state.values["quoted"][row][0]

@@ -46,6 +46,10 @@ class Int8Rows:
     def vectors(self) -> Floats:
         return self._columns.T * self._scales[:, None]
 
+    def keys(self) -> list[bytes]:
+        """Equal for equal vectors, and for a vector that was rounded again."""
+        return [row.tobytes() for row in np.ascontiguousarray(self._columns.T)]
+
     def joined(self, other: "Int8Rows") -> Self:
         columns = np.hstack([self._columns, other._columns])
         return type(self)(columns, np.concatenate([self._scales, other._scales]))

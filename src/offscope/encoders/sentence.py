@@ -117,10 +117,10 @@ class SentenceEncoder:
 class RememberingEncoder(SentenceEncoder):
     """`plain`, encoding no text twice. It grows without bound, so it is for training only."""
 
-    def __init__(self, plain: SentenceEncoder) -> None:
+    def __init__(self, plain: SentenceEncoder, known: dict[str, Floats] | None = None) -> None:
         vars(self).update(vars(plain))
         self.plain = plain
-        self._known: dict[str, Floats] = {}
+        self._known = {} if known is None else known
 
     def encode(self, texts: Sequence[str]) -> Floats:
         if new := [text for text in texts if text not in self._known]:

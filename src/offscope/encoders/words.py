@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Self
 
@@ -23,11 +24,13 @@ def word_terms(words: Sequence[str]) -> list[str]:
 
 
 def letter_terms(words: Sequence[str], length: int = _RUN_LENGTH) -> list[str]:
-    padded = (f"<{word}>" for word in words)
-    runs = (
-        _LETTERS + word[at : at + length] for word in padded for at in range(len(word) - length + 1)
-    )
-    return list(dict.fromkeys(runs))
+    return list(dict.fromkeys(chain.from_iterable(_runs(word, length) for word in words)))
+
+
+@lru_cache(maxsize=2000)  # the commonest words are most of any text
+def _runs(word: str, length: int) -> tuple[str, ...]:
+    padded = f"<{word}>"
+    return tuple(_LETTERS + padded[at : at + length] for at in range(len(padded) - length + 1))
 
 
 class WordFeatures:
@@ -44,7 +47,7 @@ class WordFeatures:
         word_share: float = 0.5,
         run_length: int = _RUN_LENGTH,
     ) -> None:
-        self.vocabulary, self._run_length = vocabulary, run_length
+        self.vocabulary, self.weight, self._run_length = vocabulary, weight, run_length
         self._weights = weight * word_share, weight * (1 - word_share)
         self._values = {"weight": weight, "word_share": word_share, "run_length": run_length}
         self._columns = {term: column for column, term in enumerate(vocabulary)}
@@ -52,11 +55,8 @@ class WordFeatures:
     @classmethod
     def fit(cls, texts: Iterable[str], limit: int, weight: float) -> Self:
         """Keep the `limit` most frequent terms."""
-        counts = Counter(
-            term
-            for words in map(split_words, texts)
-            for term in word_terms(words) + letter_terms(words)
-        )
+        terms = (word_terms(words) + letter_terms(words) for words in map(split_words, texts))
+        counts = Counter(chain.from_iterable(terms))
         return cls(sorted(counts, key=lambda term: (-counts[term], term))[:limit], weight)
 
     def encode(self, texts: Sequence[str]) -> tuple[csr_array, Ints]:

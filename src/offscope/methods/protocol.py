@@ -41,11 +41,13 @@ class Materials:
 
     Attributes:
         new_rows: In a refit, the rows of `data.texts + data.negatives` that the model lacks.
+        vectors: In a refit, the model's own vectors of some texts. It may add more.
     """
 
     data: TrainingSet
     settings: Settings
     new_rows: Sequence[int] = ()
+    vectors: dict[str, Floats] = field(default_factory=dict)
 
     @cached_property
     def encoder(self) -> RememberingEncoder:
@@ -61,6 +63,13 @@ class HeldOut(NamedTuple):
     score: Scorer
 
 
+class Unseen(NamedTuple):
+    """Negatives and log lines, and a scorer that was fitted without them."""
+
+    texts: list[str]
+    score: Scorer
+
+
 @dataclass
 class Fit:
     """The outcome of training.
@@ -69,12 +78,14 @@ class Fit:
         held_out: What the threshold is set from; read once. `TrainingSet.splits` gives the rows.
         notes: Findings for the owner, in plain sentences.
         vectors: Those of `texts + negatives`, if that spares working them out again.
+        unseen: Where the method has them at no cost, what `review` estimates its errors from.
     """
 
     method: "Method"
     held_out: Iterable[HeldOut]
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None
+    unseen: Sequence[Unseen] = ()
 
 
 class IntentTree(Protocol):
@@ -119,7 +130,17 @@ class Method(ABC):
 
     @abstractmethod
     def refit(self, materials: Materials) -> Fit:
-        """Fit to other examples, and keep what logs taught this one. `materials` has no logs."""
+        """Fit to other examples, and keep what logs taught this one.
+
+        `materials` has logs only if `abilities.logs` is "requests".
+        """
+
+    def amend(self, materials: Materials, intents: Ints) -> Fit | None:
+        """A quick `refit` to nearly the same rows, with `vectors` and nothing held out, or None.
+
+        Scores keep their scale. `intents` are the new indexes of this one's, and -1 if one is gone.
+        """
+        return None
 
     @abstractmethod
     def score(self, texts: Sequence[str]) -> Scores:
@@ -132,6 +153,10 @@ class Method(ABC):
     @classmethod
     @abstractmethod
     def restore(cls, state: State) -> Self: ...
+
+    def remembering(self, vectors: dict[str, Floats]) -> Self:
+        """For texts that are scored many times: a copy that keeps their `vectors`, if it can."""
+        return self
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The vectors of `score`, on every core."""

@@ -19,7 +19,7 @@ from offscope.methods.tuned.method import rows_to_keep_unseen
 from offscope.storage.format_1_kernel import kernel_state, with_wide_weights
 from offscope.support.arrays import Floats, unit_rows
 from offscope.support.state import State
-from offscope.training.model import Model
+from offscope.training.model import OUTDATED, Model
 from offscope.training.pipeline import assemble
 from offscope.training.rows import build_training_set, cleaner_for
 
@@ -40,7 +40,8 @@ def migrate(state: State) -> Model:
     fit = Fit(method, [], vectors=unit_rows(vectors.astype(np.float32)))
     measured = Scale(*values["scale"]), _calibration(old, data)
     model = assemble(examples, cleaner, data, fit, settings, measured)
-    return replace(model, log_notes=[note for note in values["notes"] if " log lines, " in note])
+    log_notes = [note for note in values["notes"] if " log lines, " in note]
+    return replace(model, log_notes=log_notes, amended=OUTDATED)
 
 
 def _with_intents(data: TrainingSet, intents: list[str]) -> TrainingSet:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from offscope.decision.decider import Decider
 from offscope.decision.examples import KeptExamples
@@ -12,10 +12,15 @@ from offscope.methods.settings import Settings
 from offscope.reading.reader import Familiarity, Reader
 from offscope.support.state import State
 
+OUTDATED = 10**9  # as `amended`: an earlier release measured the model, so no row still counts
+
 
 @dataclass(frozen=True)
 class Model:
-    """`notes` are about the examples; `log_notes` outlive a change of them."""
+    """`notes` are about the examples; `log_notes` outlive a change of them.
+
+    `amended` counts the rows that have changed since held-out examples were last measured.
+    """
 
     settings: Settings
     method: Method
@@ -24,6 +29,7 @@ class Model:
     examples: KeptExamples
     notes: list[str]
     log_notes: list[str]
+    amended: int = 0
 
     @cached_property
     def reader(self) -> Reader:
@@ -32,7 +38,12 @@ class Model:
 
     def state(self) -> State:
         settings = {name: getattr(self.settings, name) for name in ("method", "encoder", "seed")}
-        values = {"settings": settings, "notes": self.notes, "log_notes": self.log_notes}
+        values: dict[str, Any] = {
+            "settings": settings,
+            "notes": self.notes,
+            "log_notes": self.log_notes,
+        }
+        values["amended"] = self.amended
         parts = ("method", "familiarity", "decider", "examples")
         return State(values, parts={name: getattr(self, name).state() for name in parts})
 
@@ -49,4 +60,5 @@ class Model:
             KeptExamples(parts["examples"]),
             values["notes"],
             values["log_notes"],
+            values.get("amended", OUTDATED),
         )

@@ -50,15 +50,18 @@ def assemble(
     fit: Fit,
     settings: Settings,
     measured: tuple[Scale, Calibration] | None = None,
+    bot: Familiarity | None = None,
 ) -> Model:
     """Build the stages around a fitted method. Unless `measured`, held-out rows calibrate it."""
     clipped, method = data.clipped(), fit.method
     vectors = (
         method.embed(clipped.texts + clipped.negatives) if fit.vectors is None else fit.vectors
     )
-    follow_ups = sorted({clipped.texts[row] for row in np.flatnonzero(data.follow_up)})
-    forms = Forms.fit(method, cleaner.speller.english, follow_ups)
-    bot = Familiarity(cleaner, forms, Habits.fit(clipped, forms.shares(vectors), shipped_tagger()))
+    if bot is None:
+        follow_ups = sorted({clipped.texts[row] for row in np.flatnonzero(data.follow_up)})
+        forms = Forms.fit(method, cleaner.speller.english, follow_ups)
+        habits = Habits.fit(clipped, forms.shares(vectors), shipped_tagger())
+        bot = Familiarity(cleaner, forms, habits)
     if measured is None:
         measured = measure(fit, data, bot, settings.false_reject_rate)
     value_intents = np.flatnonzero(bot.habits.gives_values).tolist()

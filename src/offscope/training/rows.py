@@ -22,7 +22,9 @@ def build_training_set(
     logs: Sequence[str] = (),
     seed: int = 0,
     cleaner: Cleaner | None = None,
+    folded: bool = True,
 ) -> TrainingSet:
+    """Unless `folded`, rows are dealt into folds with no care for twins: hold none out."""
     clean = (cleaner or cleaner_for(examples)).clean
     rows: dict[tuple[str, str], tuple[bool, Example]] = {}
     negatives = set()
@@ -50,7 +52,9 @@ def build_training_set(
         labels=labels,
         intents=intents,
         follow_up=np.array([rows[key][0] for key in keys]),
-        folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed),
+        folds=assign_folds(texts, labels, [e.dialogue for e in originals], FOLDS, seed)
+        if folded
+        else np.arange(len(texts)) % FOLDS,
         originals=originals,
         negatives=sorted(negatives),
         logs=one_line_a_person(sorted({clip(clean(line)) for line in logs} - {""}), texts)

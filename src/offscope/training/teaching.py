@@ -10,29 +10,52 @@ from offscope.data.examples import UNLABELLED, Example
 from offscope.data.training_set import follow_ups
 from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.errors import DataError
-from offscope.methods.protocol import Materials
+from offscope.methods.protocol import Unseen
 from offscope.reading.small_talk import is_small_talk
+from offscope.support.arrays import Floats
 from offscope.support.threads import in_chunks, one_blas_thread
+from offscope.training.amending import amended, is_small
+from offscope.training.change import Change, numbers_of
+from offscope.training.edits import Edits
 from offscope.training.model import Model
+from offscope.training.pipeline import assemble
+from offscope.training.rows import build_training_set, cleaner_for
 
 
 @one_blas_thread()
 def retrain_model(model: Model, examples: Sequence[Example]) -> Model:
     """`model`, with `examples` in place of its own."""
-    from offscope.training.pipeline import assemble
-    from offscope.training.rows import build_training_set, cleaner_for
+    return refitted(_change(model, examples, Edits(), folded=True), {})[0]
 
+
+@one_blas_thread()
+def teach_model(model: Model, edits: Edits) -> Model:
+    """`model` after `edits`: in a moment if they are few and its method can, or else retrained."""
+    change = change_of(model, edits, folded=False)
+    vectors = change.kept_vectors()
+    fit = is_small(change) and model.method.amend(change.materials(vectors), change.renumbered)
+    return amended(change, fit) if fit else refitted(change_of(model, edits), vectors)[0]
+
+
+def refitted(change: Change, vectors: dict[str, Floats]) -> tuple[Model, Sequence[Unseen]]:
+    """`vectors` are as in `Materials`, and what comes with the model as in `Fit`."""
+    model = change.model
+    fit = model.method.refit(change.materials(vectors))
+    new = assemble(change.examples, change.cleaner, change.data, fit, model.settings)
+    calibration = new.decider.calibration.informed_by(model.decider.calibration, change.renumbered)
+    return with_calibration(replace(new, log_notes=model.log_notes), calibration), fit.unseen
+
+
+def change_of(model: Model, edits: Edits, folded: bool = True) -> Change:
+    clean = model.familiarity.cleaner.clean
+    examples = edits.applied_to(model.examples.all, model.decider.intents, clean)
+    return _change(model, examples, edits, folded)
+
+
+def _change(model: Model, examples: Sequence[Example], edits: Edits, folded: bool) -> Change:
     cleaner = cleaner_for(examples)
-    data = build_training_set(examples, [], model.settings.seed, cleaner)
-    known = {(cleaner.clean(example.text), example.intent) for example in model.examples.all}
-    intents = [data.intents[label] for label in data.labels] + [None] * len(data.negatives)
-    rows = zip(data.texts + data.negatives, intents, strict=True)
-    new_rows = [number for number, row in enumerate(rows) if row not in known]
-    fit = model.method.refit(Materials(data.clipped(), model.settings, new_rows=new_rows))
-    new = assemble(examples, cleaner, data, fit, model.settings)
-    renumbered = _numbers(model.decider.intents, among=data.intents)
-    calibration = new.decider.calibration.informed_by(model.decider.calibration, renumbered)
-    return with_calibration(replace(new, log_notes=model.log_notes), calibration)
+    data = build_training_set(examples, [], model.settings.seed, cleaner, folded)
+    return Change(model, examples, cleaner, data, edits.name_of)
 
 
 def calibrate_model(model: Model, labelled: Sequence[Example] | None, rate: float | None) -> Model:
@@ -76,7 +99,7 @@ def _traffic(model: Model, rows: Sequence[Example]) -> Sample:
         )
     levels = in_chunks(lambda chunk: model.reader.read(chunk).levels, new, "Calibrating")
     levels.append(_when_held_out(model, taught))
-    numbers = _numbers([intents[text] for text in new + taught], decider.intents)
+    numbers = numbers_of([intents[text] for text in new + taught], decider.intents)
     return Sample(np.concatenate(levels), numbers, np.full(len(numbers), UNKNOWN))
 
 
@@ -96,8 +119,3 @@ def _when_held_out(model: Model, taught: list[str]) -> list[float]:
     missing = sum(text not in known for text in taught)
     spread = iter(np.quantile(others, (np.arange(missing) + 0.5) / max(missing, 1)).tolist())
     return [known[text] if text in known else next(spread) for text in taught]
-
-
-def _numbers(names: Sequence[str | None], among: list[str]) -> np.ndarray:
-    numbers: dict[str | None, int] = {name: number for number, name in enumerate(among)}
-    return np.array([numbers.get(name, UNKNOWN) for name in names])

@@ -21,13 +21,15 @@ _CELL_ROWS = 800
 _BLOCK_ROWS = 300
 _NEAR_RIVALS = 700
 _RANDOM_RIVALS = 250
+_ONE_BLOCK = _BLOCK_ROWS + _NEAR_RIVALS + _RANDOM_RIVALS
+_NEGLIGIBLE = 0.05  # about what the draw of the random rivals changes an output by
 _PROBES = 64
 _WORD_ROWS, _WORD_RIDGE = 2500, 0.15
 
 
 class Experts(NamedTuple):
     """Attributes:
-    labels: (cells,) the label that each cell answers 1 for, in rising order.
+    labels: (cells,) the label that each cell answers 1 for, in rising order from `solve`.
     weights: (cells, rows) the dual weights.
     """
 
@@ -35,22 +37,45 @@ class Experts(NamedTuple):
     weights: sparse.csr_array
 
 
-def solve(features: Features, labels: Ints, seed: int) -> Experts:
+def solve(features: Features, labels: Ints, seed: int, settled: Experts | None = None) -> Experts:
+    """The experts of every label. Those of the labels that are `settled` are taken as they are."""
     vectors = features.vectors
+    if settled is None or len(vectors) <= _ONE_BLOCK:
+        settled = Experts(labels[:0], sparse.csr_array((0, len(labels)), dtype=np.float32))
+    wanted = np.setdiff1d(labels, settled.labels)
     cells = [
         rows[piece]
-        for rows in (np.flatnonzero(labels == label) for label in np.unique(labels))
+        for rows in (np.flatnonzero(labels == label) for label in wanted)
         for piece in split_by_size(vectors[rows], _CELL_ROWS, seed)
     ]
-    cell_labels = np.array([labels[rows[0]] for rows in cells])
+    cell_labels = labels[[rows[0] for rows in cells]]
     random = np.random.default_rng(seed)
     weights = sparse.lil_array((len(cells), len(labels)), dtype=np.float32)
-    for block in track(list(_blocks(cells, vectors)), "Fitting"):
+    for block in track(list(_blocks(cells, vectors)) if cells else [], "Fitting"):
         rows = _with_rivals(np.concatenate([cells[cell] for cell in block]), vectors, random)
         targets = (labels[rows, None] == cell_labels[block]).astype(np.float32)
         factor = linalg.cho_factor(features[rows].gram(RIDGE).T, overwrite_a=True)
         weights[np.ix_(block, rows)] = linalg.cho_solve(factor, targets, check_finite=False).T
-    return Experts(cell_labels, weights.tocsr())
+    cell_labels = np.concatenate([cell_labels, settled.labels])
+    order = np.argsort(cell_labels, kind="stable")
+    return Experts(cell_labels[order], sparse.vstack([weights, settled.weights], "csr")[order])
+
+
+def still_right(earlier: Experts, moved: Ints, features: Features, labels: Ints) -> Experts:
+    """Those of the `earlier` experts that a change of rows leaves nearly as they would be solved.
+
+    `moved` is each earlier row's place among `features`, and -1 if it is gone. An expert is kept if
+    it hardly leaned on those that are gone, and already gives each new row about its target.
+    """
+    stay = np.flatnonzero(moved >= 0)
+    moves = np.ones(len(stay), np.float32), (stay, moved[stay])
+    weights = earlier.weights @ sparse.csr_array(moves, (len(moved), len(labels)))
+    new = np.setdiff1d(np.arange(len(labels)), moved)
+    misses = weights @ features.kernel(features[new]) - (earlier.labels[:, None] == labels[new])
+    lost = earlier.weights[:, np.flatnonzero(moved < 0)].toarray()
+    stale = np.abs(np.hstack([misses, lost])).max(axis=1, initial=0) > _NEGLIGIBLE
+    cells = np.flatnonzero(np.isin(earlier.labels, np.setdiff1d(labels, earlier.labels[stale])))
+    return Experts(earlier.labels[cells], weights[cells])
 
 
 def solve_on_words(features: Features, labels: Ints, intents: int, seed: int) -> Floats:
@@ -68,7 +93,7 @@ def solve_on_words(features: Features, labels: Ints, intents: int, seed: int) ->
 
 def _blocks(cells: Sequence[Ints], vectors: Floats) -> Iterator[Ints]:
     """Neighbouring small cells, which share their rivals and so one solve."""
-    if len(vectors) <= _BLOCK_ROWS + _NEAR_RIVALS + _RANDOM_RIVALS:
+    if len(vectors) <= _ONE_BLOCK:
         yield np.arange(len(cells))
         return
     centres = unit_rows(np.array([vectors[rows].mean(axis=0) for rows in cells]))

@@ -47,10 +47,15 @@ class Features:
             self, vectors=self.vectors[rows], words=self.words[rows], lengths=self.lengths[rows]
         )
 
+    def kernel(self, other: "Features") -> Floats:
+        """(len(self), len(other))."""
+        found = np.exp(self.sharpness * (self.vectors @ other.vectors.T - 1))
+        found += (self.words @ other.words.T).toarray()
+        return found
+
     def gram(self, ridge: float) -> Floats:
         """The kernel between every two rows, with `ridge` added on the diagonal."""
-        gram = np.exp(self.sharpness * (self.vectors @ self.vectors.T - 1))
-        gram += (self.words @ self.words.T).toarray()
+        gram = self.kernel(self)
         gram[np.diag_indices_from(gram)] += ridge
         return gram
 

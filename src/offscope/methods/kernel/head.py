@@ -3,7 +3,7 @@
 Kernel ridge regression gives each intent an output near 1 for its own messages, and near 0 for the
 others'. The signals are:
 
-    best       the highest output
+    best       the highest output, less the output for the owner's negatives
     lowest     the lowest output. It falls far below 0 when a message mixes the words of several
                intents in a way that no example does, as "show my reminders" on a bot that shows
                alarms and sets reminders
@@ -11,7 +11,7 @@ others'. The signals are:
     nearest    the cosine to the nearest example of the best intent
     overlap    the most words that the message shares with one of its examples
     length     the logarithm of its count of words, since longer messages match less of any example
-    negative   the output for known negatives
+    negative   the output for negatives: the owner's, and sample phrases
 """
 
 from typing import Self
@@ -20,17 +20,21 @@ import numpy as np
 from scipy import sparse
 
 from offscope.encoders.int8_rows import Int8Rows
-from offscope.methods.kernel.experts import solve, solve_on_words
+from offscope.methods.kernel.experts import Experts, solve, solve_on_words, still_right
 from offscope.methods.kernel.features import Features
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
 SIGNALS = "best", "lowest", "words_best", "words_lowest", "nearest", "overlap", "length", "negative"
 
+# A negative is there to be rejected with its rewordings. `benchmarks/teach.py` shows the price.
+OWNERS_SAY = 1.0
 _THIN_GAIN, _THIN_SLACK = 0.85, 1.15
 _KERNEL_VALUES_AT_ONCE = 500_000
 _COMPARED_EXAMPLES = 32  # the nearest by cosine; the one with most words in common is among them
 _COMPARED_TERMS = 128  # of each example
+
+Earlier = tuple["Head", Ints]  # a head on nearly the same rows, and what its labels are now
 
 
 class Head:
@@ -47,11 +51,20 @@ class Head:
         )
 
     @classmethod
-    def fit(cls, features: Features, labels: Ints, intents: int, seed: int) -> Self:
-        """`labels` holds each of 0..intents-1, and `intents` for a negative."""
+    def fit(
+        cls,
+        features: Features,
+        labels: Ints,
+        intents: int,
+        seed: int,
+        earlier: Earlier | None = None,
+    ) -> Self:
+        """`labels` holds each of 0..intents-1, then that of samples, then that of negatives."""
         order = np.argsort(labels, kind="stable")
         features, labels = features[order], labels[order]
-        experts = solve(features, labels, seed)
+        centres = Int8Rows.of(features.vectors)
+        settled = earlier and earlier[0]._still_right(earlier[1], features, labels, centres)
+        experts = solve(features, labels, seed, settled)
         word_weights = (
             (experts.weights @ features.words).T.toarray("C"),
             solve_on_words(features, labels, intents, seed),
@@ -68,8 +81,20 @@ class Head:
             "dual_columns": experts.weights.indices,
             "dual_ends": experts.weights.indptr,
         }
-        parts = {"centres": Int8Rows.of(features.vectors).state()}
+        parts = {"centres": centres.state()}
         return cls(State({"sharpness": features.sharpness}, arrays, parts=parts))
+
+    def _still_right(
+        self, renumbered: Ints, features: Features, labels: Ints, centres: Int8Rows
+    ) -> Experts:
+        """A head keeps no texts, so it knows a row again by its label and its rounded vector."""
+        renumbered = renumbered[: len(self._label_rows) - 1]
+        rows = np.repeat(renumbered, np.diff(self._label_rows)).tolist()
+        cells = np.diff([*self._state.arrays["label_cells"], self._dual.shape[0]])
+        places = {row: n for n, row in enumerate(zip(labels.tolist(), centres.keys(), strict=True))}
+        moved = [places.get(row, -1) for row in zip(rows, self._centres.keys(), strict=True)]
+        earlier = Experts(np.repeat(renumbered, cells), self._dual)
+        return still_right(earlier, np.array(moved), features, labels)
 
     def read(self, features: Features) -> tuple[Floats, Floats]:
         """(n, intents) outputs, and (n, SIGNALS)."""
@@ -87,15 +112,17 @@ class Head:
             outputs = np.maximum.reduceat(outputs, arrays["label_cells"], axis=1)
             intents[rows] = outputs[:, :count] * arrays["gains"]
             signals[rows, 1] = outputs[:, :count].min(axis=1)
-            if outputs.shape[1] > count:
-                signals[rows, -1] = np.maximum(outputs[:, count], 0)
+            signals[rows, -1] = np.maximum(outputs[:, count:].sum(axis=1), 0)
+            if outputs.shape[1] > count + 1:
+                signals[rows, 0] = -OWNERS_SAY * np.maximum(outputs[:, -1], 0)
             for row, best in enumerate(intents[rows].argmax(axis=1).tolist(), start):
                 own = slice(words.indptr[row], words.indptr[row + 1])
                 typed[words.indices[own]] = words.data[own]
                 signals[row, 2] = by_words[row, best]
                 signals[row, 4:6] = self._closest(best, cosines[row - start], typed)
                 typed[words.indices[own]] = 0
-        signals[:, 0], signals[:, 3] = intents.max(axis=1), by_words.min(axis=1)
+        signals[:, 0] += intents.max(axis=1)
+        signals[:, 3] = by_words.min(axis=1)
         signals[:, 4] /= features.spread
         signals[:, 6] = features.lengths
         return intents, signals

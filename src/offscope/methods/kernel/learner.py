@@ -10,7 +10,7 @@ from offscope.data.training_set import TrainingSet
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.features import Features, Featurizer
-from offscope.methods.kernel.head import SIGNALS, Head
+from offscope.methods.kernel.head import SIGNALS, Earlier, Head
 from offscope.methods.kernel.scope import Scope
 from offscope.support.arrays import Floats, Ints
 from offscope.support.progress import track
@@ -28,9 +28,17 @@ class Learner:
     """
 
     def __init__(
-        self, data: TrainingSet, encoder: SentenceEncoder, seed: int, unseen: Ints | None = None
+        self,
+        data: TrainingSet,
+        encoder: SentenceEncoder,
+        seed: int,
+        unseen: Ints | None = None,
+        like: Featurizer | None = None,
     ) -> None:
-        """If the encoder was tuned on the examples, `unseen` are the rows that it never saw."""
+        """If the encoder was tuned on the examples, `unseen` are the rows that it never saw.
+
+        The kernel suits the examples, unless it is to be `like` another.
+        """
         texts = data.texts + data.negatives
         self.data, self._encoder, self._seed = data, encoder, seed
         self.held = [held for _, held in data.splits()] if unseen is None else [unseen]
@@ -41,15 +49,20 @@ class Learner:
             for values in (SHARPNESSES, WORD_WEIGHTS)
         )
         limit = max(_MOST_WORD_WEIGHTS // len(data.intents), _FEWEST_TERMS)
-        centre = encoder.encode_samples(sample_phrases("general", "service", most=100)).mean(axis=0)
-        words = WordFeatures.fit(texts, limit, weight)
-        self.featurizer = Featurizer(words, sharpness, float(1 - centre @ centre))
+        if like:
+            weight, sharpness, spread = like.words.weight, like.sharpness, like.spread
+        else:
+            phrases = sample_phrases("general", "service", most=100)
+            centre = encoder.encode_samples(phrases).mean(axis=0)
+            spread = float(1 - centre @ centre)
+        self.featurizer = Featurizer(WordFeatures.fit(texts, limit, weight), sharpness, spread)
         # A multilingual encoder puts keyboard noise close to every short example.
         noise = sorted(set(sample_phrases("noise")) - set(texts))
         self.features = self.encode(texts + noise)
         self._labels = np.pad(
             data.labels, (0, len(data.negatives + noise)), constant_values=len(data.intents)
         )
+        self._labels[len(data.texts) : len(texts)] += 1
         # "Yes, at six" fits any intent and would blur them all. It stays only where an intent
         # has too few openers to do without.
         opens = np.unique(np.column_stack([data.labels, data.folds])[~data.follow_up], axis=0)
@@ -59,15 +72,24 @@ class Learner:
     def encode(self, texts: Sequence[str]) -> Features:
         return self.featurizer.features(texts, self._encoder.encode_all(texts))
 
-    def head(self, without: Ints | None = None) -> Head:
+    def head(self, without: Ints | None = None, earlier: Earlier | None = None) -> Head:
         """A head fitted to all but the examples `without`."""
         left_out = self._follow_ups if without is None else np.union1d(self._follow_ups, without)
         rows = np.delete(np.arange(len(self._labels)), left_out)
-        return Head.fit(self.features[rows], self._labels[rows], len(self.data.intents), self._seed)
+        intents = len(self.data.intents)
+        return Head.fit(self.features[rows], self._labels[rows], intents, self._seed, earlier)
+
+    def share_of(self, fold: int, count: int) -> Ints:
+        """Which of `count` negatives or log lines a fold is without: a fifth at most."""
+        return np.arange(fold, count, max(len(self.held), 5))
 
     @cached_property
     def folds(self) -> list[Head]:
-        return [self.head(without=rows) for rows in track(self.held, "Holding out")]
+        first, count = len(self.data.texts), len(self.data.negatives)
+        return [
+            self.head(without=np.append(rows, first + self.share_of(fold, count)))
+            for fold, rows in enumerate(track(self.held, "Holding out"))
+        ]
 
     @cached_property
     def held_out_signals(self) -> Floats:

@@ -13,7 +13,17 @@ from offscope.methods.kernel.head import Head
 from offscope.methods.kernel.learner import Learner
 from offscope.methods.kernel.lessons import Lessons
 from offscope.methods.kernel.scope import Scope
-from offscope.methods.protocol import Abilities, Fit, HeldOut, Materials, Method, Scorer, Scores
+from offscope.methods.kernel.studying import study
+from offscope.methods.protocol import (
+    Abilities,
+    Fit,
+    HeldOut,
+    Materials,
+    Method,
+    Scorer,
+    Scores,
+    Unseen,
+)
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
 
@@ -35,7 +45,25 @@ class Kernel(Method):
         return cls.fit_on(materials.encoder, materials)
 
     def refit(self, materials: Materials) -> Fit:
-        return self.fit_on(RememberingEncoder(self.encoder), materials, self.taught)
+        return self.fit_on(
+            RememberingEncoder(self.encoder, materials.vectors), materials, self.taught
+        )
+
+    def amend(self, materials: Materials, intents: Ints) -> Fit | None:
+        data = materials.data
+        if (len(data.intents) == 1) != (len(intents) == 1):  # one intent has weights of its own
+            return None
+        encoder = RememberingEncoder(self.encoder, materials.vectors)
+        learner = Learner(data, encoder, materials.settings.seed, like=self.featurizer)
+        head = learner.head(
+            earlier=(self.head, np.append(intents, len(data.intents) + np.arange(2)))
+        )
+        lessons = self.taught and _carried_over(self.taught, learner, materials.new_rows)
+        method = replace(self, featurizer=learner.featurizer, head=head, lessons=lessons)
+        return Fit(method, [], vectors=learner.features.vectors[: len(data.texts + data.negatives)])
+
+    def remembering(self, vectors: dict[str, Floats]) -> Self:
+        return replace(self, encoder=RememberingEncoder(self.encoder, vectors))
 
     @property
     def taught(self) -> Taught | None:
@@ -49,27 +77,33 @@ class Kernel(Method):
         taught: Taught | None = None,
         unseen: Ints | None = None,
     ) -> Fit:
-        """Fit with `encoder`, and with what an earlier model was `taught` or else with the logs.
+        """Fit with `encoder`, and with what an earlier model was `taught`, and with the logs.
 
         If the encoder was tuned on the examples, `unseen` are the rows that it never saw.
         """
         data, seed = materials.data, materials.settings.seed
         learner = Learner(data, encoder, seed, unseen)
         method = cls(encoder.plain, learner.featurizer, learner.head(), learner.scope(), None)
-        if taught:
-            lessons = taught[0].for_words(learner.featurizer.words, taught[1])
-            if new := [row for row in materials.new_rows if row < len(data.texts)]:
-                lessons = lessons.giving_way_to(
-                    learner.features[np.array(new)], [data.texts[row] for row in new]
-                )
+        blind_lessons: Sequence[Lessons | None] = []
+        if data.logs and len(learner.held_out_signals):
+            earlier = taught and taught[0].for_words(learner.featurizer.words, taught[1])
+            lessons, blind_lessons = study(
+                learner, method.head, method.scope, earlier, materials.new_rows, seed
+            )
             method = replace(method, lessons=lessons)
-        elif data.logs and len(learner.held_out_signals):
-            method = replace(method, lessons=method._learn_from_logs(learner, seed))
-        blind = (
-            replace(method, encoder=encoder, head=head)._held_out_scorer() for head in learner.folds
-        )
+        elif taught:
+            method = replace(method, lessons=_carried_over(taught, learner, materials.new_rows))
+        folds = [replace(method, encoder=encoder, head=head) for head in learner.folds]
+        held_out = map(HeldOut, learner.held, (fold._held_out_scorer() for fold in folds))
+        others = [
+            Unseen(
+                [t[n] for t in (data.negatives, data.logs) for n in learner.share_of(at, len(t))],
+                replace(folds[at], lessons=lessons).score,
+            )
+            for at, lessons in enumerate(blind_lessons or [method.lessons] * len(folds))
+        ]
         vectors = learner.features.vectors[: len(data.texts + data.negatives)]
-        return Fit(method, map(HeldOut, learner.held, blind), vectors=vectors)
+        return Fit(method, held_out, vectors=vectors, unseen=others)
 
     def score(self, texts: Sequence[str]) -> Scores:
         return self._score(texts, self.encoder.encode(texts))
@@ -87,16 +121,6 @@ class Kernel(Method):
         if self.lessons:
             scope += self.lessons.term(features)
         return Scores(intents, scope, features.vectors)
-
-    def _learn_from_logs(self, learner: Learner, seed: int) -> Lessons:
-        data = learner.data
-        logs = learner.encode(data.logs)
-        scores = self.scope.scores(self.head.read(logs)[1])
-        typical = min(np.median(scores), np.median(self.scope.scores(learner.held_out_signals)))
-        examples = learner.features[: len(data.texts)]
-        return Lessons.learn(
-            logs, np.minimum(scores - typical, 0), examples, data.texts, learner.held, seed
-        )
 
     def _held_out_scorer(self) -> Scorer:
         """`score`, as if the lessons had not seen the examples either."""
@@ -122,3 +146,11 @@ class Kernel(Method):
             Scope.restore(parts["scope"]),
             Lessons.restore(parts["lessons"]) if "lessons" in parts else None,
         )
+
+
+def _carried_over(taught: Taught, learner: Learner, new_rows: Sequence[int]) -> Lessons:
+    texts = learner.data.texts
+    lessons = taught[0].for_words(learner.featurizer.words, taught[1])
+    if new := [row for row in new_rows if row < len(texts)]:
+        return lessons.giving_way_to(learner.features[np.array(new)], [texts[row] for row in new])
+    return lessons

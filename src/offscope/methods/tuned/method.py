@@ -68,7 +68,7 @@ class Tuned(Kernel):
     def fit_tuned(
         cls, encoder: SentenceEncoder, materials: Materials, taught: Taught | None, unseen: Ints
     ) -> Fit:
-        fit = cls.fit_on(RememberingEncoder(encoder), materials, taught, unseen)
+        fit = cls.fit_on(RememberingEncoder(encoder, materials.vectors), materials, taught, unseen)
         assert isinstance(fit.method, Tuned)
         fit.method = replace(fit.method, unseen=[materials.data.texts[row] for row in unseen])
         return fit
