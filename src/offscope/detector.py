@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
+from offscope.data.documents.records import Passage
 from offscope.data.examples import Example, Labels
 from offscope.data.history import recent_turns
 from offscope.data.objects import message_columns
@@ -13,6 +14,7 @@ from offscope.data.text import check_message
 from offscope.decision.explanation import explain
 from offscope.decision.narrowing import Applying, mask_of, masks_of
 from offscope.errors import DataError
+from offscope.methods import method_named
 from offscope.methods.protocol import Method
 from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE, DEFAULT_METHOD, Settings
 from offscope.reading.levels import Readings
@@ -42,6 +44,7 @@ class Detector:
     def train(
         cls,
         *data: Any,
+        docs: Any = None,
         logs: Any = None,
         method: str = DEFAULT_METHOD,
         encoder: PathLike | None = None,
@@ -53,17 +56,20 @@ class Detector:
         vectors: PathLike | None = None,
         checkpoints: PathLike | None = None,
     ) -> Self:
-        """Learn from in-scope examples. See `Settings` for the options.
+        """Learn from in-scope examples, documents or both. See `Settings` for the options.
 
         Args:
             data: Paths of tables, plain lines or bot exports; or examples in memory: strings,
                 (text, intent) pairs, dicts, a table, a mapping from each intent to its texts,
                 or texts and then their labels.
+            docs: Paths of documents, an FAQ, a system prompt or tools; or, in memory, tool
+                definitions and {"system": prompt}. With them, `data` may be only negatives.
             logs: Unlabeled messages, as a path, a table or an iterable.
             oos_label: One label or several that mark negatives, besides "oos" and "out_of_scope".
             skip_intents: Intents to leave out.
             sub_intents: Keep Rasa's faq/hours and faq/fees apart.
         """
+        from offscope.data.documents import read_documents
         from offscope.data.logs import read_logs
         from offscope.data.read import read_for_training
         from offscope.training.pipeline import train_model
@@ -77,8 +83,11 @@ class Detector:
             Path(checkpoints) if checkpoints else None,
         )
         log_notes: list[str] = []
-        examples, notes = read_for_training(data, oos_label, skip_intents, sub_intents)
-        model = train_model(examples, read_logs(logs, seed, log_notes), settings)
+        documented = docs is not None
+        method_named(method, documented)  # refuses before anything is read
+        examples, notes = read_for_training(data, oos_label, skip_intents, sub_intents, documented)
+        documents = read_documents(docs, log_notes) if documented else None
+        model = train_model(examples, read_logs(logs, seed, log_notes), settings, documents)
         return cls(replace(model, notes=notes + model.notes, log_notes=log_notes + model.log_notes))
 
     @classmethod
@@ -134,6 +143,11 @@ class Detector:
         return list(self.model.examples.all)
 
     @property
+    def passages(self) -> list[Passage]:
+        """What the detector read in its documents."""
+        return list(self.model.documents.passages) if self.model.documents else []
+
+    @property
     def method(self) -> Method:
         return self.model.method
 
@@ -187,7 +201,8 @@ class Detector:
         """`check`, with the ranked intents, the nearest examples and what decided."""
         applying = None if intents is None else self._applying(intents)
         reading = self._read_one(text, history)
-        return explain(text, reading, self.model.decider, self.model.examples, applying)
+        model = self.model
+        return explain(text, reading, model.decider, model.examples, model.passages, applying)
 
     def calibrate(
         self,
@@ -251,13 +266,15 @@ class Detector:
     def retrain(self, examples: Any) -> Self:
         """A copy that has `examples` for its own, and keeps what logs and calibration taught.
 
-        They are `Example`s, or a source that `train` takes.
+        They are `Example`s, or a source that `train` takes. Its documents stay.
         """
         from offscope.data.read import read_for_training
         from offscope.training.teaching import retrain_model
 
         if not (isinstance(examples, Sequence) and all(isinstance(e, Example) for e in examples)):
-            examples, _ = read_for_training([examples], None, None, False)
+            examples, _ = read_for_training(
+                [examples], None, None, False, bool(self.model.passages)
+            )
         return type(self)(retrain_model(self.model, examples), self._threads)
 
     def _applying(self, intents: Labels) -> Applying:

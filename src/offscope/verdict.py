@@ -38,11 +38,15 @@ class RankedIntent:
 
 @dataclass(frozen=True)
 class Neighbour:
-    """A training example near the message. `intent` is None for a known negative."""
+    """A training example or a passage near the message.
+
+    `intent` is None for a known negative or a ruled-out subject. `source` is a passage's file.
+    """
 
     text: str
     intent: str | None
     similarity: float
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Explanation:
     Attributes:
         reason: One plain sentence on what decided the verdict.
         intents: The likeliest intents, best first.
-        nearest: The most similar training examples, nearest first.
+        nearest: The most similar training examples and passages, nearest first.
         failed_part: The part of a long or mixed message that got it rejected.
         by_conversation: Whether the history changed the decision.
     """

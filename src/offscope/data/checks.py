@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from offscope.data.examples import Example
+from offscope.data.documents.records import Documents
+from offscope.data.examples import UNLABELLED, Example
 from offscope.data.notes import Notes
 from offscope.data.text import normalize
 
@@ -35,13 +36,14 @@ def describe_conflict(rows: Sequence[Example]) -> str:
     return f'"{rows[0].text[:200]}" is labelled {labels}.'
 
 
-def data_notes(examples: Sequence[Example]) -> list[str]:
+def data_notes(examples: Sequence[Example], documents: Documents | None = None) -> list[str]:
     said = Notes()
     for example in examples:
         if not normalize(example.text):
             said.leave_out("with no words", example.source)
     notes = said.left_out()
-    if thin := thin_intents(examples):
+    covered = {UNLABELLED, *documents.topics} if documents else set()
+    if thin := [intent for intent in thin_intents(examples) if intent not in covered]:
         notes.append(f"Thin intents, with one or two examples: {', '.join(thin)}.")
     notes += [
         f"{intent} was trained as in scope. If it is not, pass --oos-label {intent}."

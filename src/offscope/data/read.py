@@ -55,12 +55,25 @@ def read_examples(
 
 
 def read_for_training(
-    sources: Sequence[Any], oos_label: Labels, skip_intents: Labels, sub_intents: bool
+    sources: Sequence[Any],
+    oos_label: Labels,
+    skip_intents: Labels,
+    sub_intents: bool,
+    documents: bool = False,
 ) -> tuple[list[Example], list[str]]:
-    """The examples to learn from, and the notes on reading them."""
+    """The examples to learn from, and the notes on reading them. `documents` need none."""
     notes: list[str] = []
+    if documents and not sources:
+        if oos_label or skip_intents:
+            raise DataError("--oos-label and --skip-intent name labels of examples. Give some.")
+        return [], notes
+    if not sources:
+        raise DataError(
+            "There is nothing to learn from. Give examples, documents (--docs) or both."
+        )
     [examples] = read_sets([sources], oos_label, skip_intents, sub_intents, notes)
-    require_in_scope(examples, sources)
+    if not documents:
+        require_in_scope(examples, sources)
     return without_placeholders(examples, notes), notes
 
 

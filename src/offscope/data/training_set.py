@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from offscope.data.examples import Example
+from offscope.data.documents.records import Documents
+from offscope.data.examples import UNLABELLED, Example
 from offscope.data.text import clip
 from offscope.support.arrays import Bools, Ints
 
@@ -39,6 +40,7 @@ class TrainingSet:
         negatives: Texts known to be out of scope.
         logs: Distinct unlabeled messages, without known follow-ups. Private: never save one.
         enough: How many rows `splits` holds out before it stops.
+        documents: With these, their topics are among `intents`, and there may be no texts.
     """
 
     texts: list[str]
@@ -50,6 +52,34 @@ class TrainingSet:
     negatives: list[str] = field(default_factory=list)
     logs: list[str] = field(default_factory=list)
     enough: int = ENOUGH_HELD_OUT
+    documents: Documents | None = None
+
+    @property
+    def unlabelled(self) -> Bools:
+        """With documents, the texts that came with no intent. Their labels are guesses."""
+        bare = [example.intent == UNLABELLED for example in self.originals]
+        return np.array(bare, bool) & bool(self.documents)
+
+    @property
+    def own_intents(self) -> Ints:
+        """Those that are no topic of the documents."""
+        topics = set(self.documents.topics if self.documents else ())
+        return np.flatnonzero([intent not in topics for intent in self.intents])
+
+    def only(self, intents: Ints) -> tuple["TrainingSet", Ints]:
+        """The labelled examples of `intents`, without documents; and their rows here."""
+        rows = np.flatnonzero(np.isin(self.labels, intents) & ~self.unlabelled)
+        kept = replace(
+            self,
+            texts=[self.texts[row] for row in rows],
+            labels=np.searchsorted(intents, self.labels[rows]),
+            intents=[self.intents[number] for number in intents],
+            follow_up=self.follow_up[rows],
+            folds=self.folds[rows],
+            originals=[self.originals[row] for row in rows],
+            documents=None,
+        )
+        return kept, rows
 
     def clipped(self) -> "TrainingSet":
         """With each text cut to what a method reads."""

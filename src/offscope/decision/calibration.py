@@ -51,6 +51,7 @@ class Calibration:
     rate: The share of in-scope messages to reject.
     traffic: Labelled real messages. If there are any, they alone set the threshold.
     confidence: How to read the gaps between intents.
+    expected: With documents, the levels of real questions on other apps. They count as held out.
     """
 
     held_out: Sample
@@ -58,10 +59,18 @@ class Calibration:
     rate: float
     traffic: Sample | None = None
     confidence: Confidence = field(default_factory=Confidence)
+    expected: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def levels(self) -> Floats:
+        """Of the in-scope messages that set the threshold."""
+        if self.traffic:
+            return self.traffic.levels
+        return np.concatenate([self.held_out.levels, self.expected])
 
     def threshold_level(self) -> float:
         """The split-conformal quantile, interpolated between the two nearest levels."""
-        levels = (self.traffic or self.held_out).levels
+        levels = self.levels
         if not len(levels):
             return 0.0
         quantile = float(np.quantile(levels, self.rate, method="weibull"))
@@ -69,7 +78,7 @@ class Calibration:
 
     def doubtful_levels(self) -> tuple[float, float]:
         """The stretch around the threshold in which a verdict is unsure."""
-        levels, threshold = (self.traffic or self.held_out).levels, self.threshold_level()
+        levels, threshold = self.levels, self.threshold_level()
         above = _USUAL_DOUBT_ABOVE
         if len(levels):
             share = min(max(self.rate, float(np.mean(levels < threshold))) + _DOUBTED_SHARE, 1)
@@ -78,7 +87,22 @@ class Calibration:
         return threshold - _DOUBT_BELOW, threshold + above
 
     def notes(self) -> list[str]:
-        count = len((self.traffic or self.held_out).levels)
+        return self._on_support() + self._on_other_apps()
+
+    def _on_other_apps(self) -> list[str]:
+        own = len(self.held_out.levels)
+        if self.traffic or own >= 3 * len(self.expected):
+            return []
+        borrowed = len(self.expected) / (own + len(self.expected))
+        basis = f"for {borrowed:.0%} on other apps, and for the rest on your examples"
+        return [
+            f"The threshold rests {basis if own else 'on other apps, not on your users'}. On one "
+            "app, the rate can be anywhere from none to three times the rate asked. Sample "
+            "questions sharpen it, and `offscope calibrate` sets it on real ones."
+        ]
+
+    def _on_support(self) -> list[str]:
+        count = len(self.levels)
         lowest_rate = 1 / (count + 1)  # at which a new message falls below them all
         if self.rate >= lowest_rate:
             return []
@@ -112,7 +136,7 @@ class Calibration:
         samples = {"held_out": self.held_out, "traffic": self.traffic}
         return State(
             {"rate": self.rate, "confidence": list(astuple(self.confidence))},
-            {"unrelated": self.unrelated},
+            {"unrelated": self.unrelated, "expected": self.expected},
             parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
         )
 
@@ -121,4 +145,5 @@ class Calibration:
         samples = {name: Sample(**part.arrays) for name, part in state.parts.items()}
         unrelated, traffic = state.arrays["unrelated"], samples.get("traffic")
         confidence = Confidence(*state.values.get("confidence", ()))
-        return cls(samples["held_out"], unrelated, state.values["rate"], traffic, confidence)
+        rate, expected = state.values["rate"], state.arrays.get("expected", np.zeros(0))
+        return cls(samples["held_out"], unrelated, rate, traffic, confidence, expected)

@@ -65,6 +65,8 @@ class KeptExamples:
         return self._state.values["quoted"][row][0]
 
     def nearest(self, vector: Floats, count: int) -> list[Neighbour]:
+        if not self._state.values["quoted"]:
+            return []
         similarity = self._vectors.products(vector[None])[0]
         rows = np.argsort(-similarity, kind="stable")[:count]
         quoted = self._state.values["quoted"]

@@ -8,8 +8,9 @@ from offscope.decision.as_typed import as_typed
 from offscope.decision.decider import Decider
 from offscope.decision.examples import KeptExamples
 from offscope.decision.narrowing import Applying
+from offscope.decision.passages import KeptPassages
 from offscope.reading.levels import Readings
-from offscope.verdict import Explanation, RankedIntent
+from offscope.verdict import Explanation, Neighbour, RankedIntent
 
 _LISTED = 3
 
@@ -19,6 +20,7 @@ def explain(
     reading: Readings,
     decider: Decider,
     examples: KeptExamples,
+    passages: KeptPassages | None,
     applying: Applying | None = None,
 ) -> Explanation:
     """`reading` has one row, that of `text`."""
@@ -33,6 +35,12 @@ def explain(
     failed_part = None
     if not verdict.in_scope and 0 in reading.weak_parts:
         failed_part = as_typed(reading.weak_parts[0], text)
+    vector = reading.vectors[0]
+    nearest = examples.nearest(vector, _LISTED) + (
+        passages.nearest(vector, _LISTED) if passages else []
+    )
+    nearest = sorted(nearest, key=lambda near: -near.similarity)[: _LISTED * bool(normalized)]
+    passage = next(iter(passages.nearest(vector, 1, verdict.intent)), None) if passages else None
 
     if not normalized:
         reason = "The message has no words."
@@ -55,8 +63,14 @@ def explain(
     elif 0 in reading.doubted and not verdict.in_scope:
         reason = (
             f"The message has the words of {verdict.intent}, but it is not the kind of request "
-            "that its examples make."
+            + ("that the documents invite." if passage else "that its examples make.")
         )
+    elif not verdict.in_scope and nearest[0].source and nearest[0].intent is None:
+        reason = f"The message is about a subject that is ruled out in {_quoted(nearest[0])}"
+    elif passage and verdict.in_scope:
+        reason = f"The message is close enough to {_quoted(passage)}"
+    elif passage:
+        reason = f"The message is too far from the documents; the nearest is {_quoted(passage)}"
     elif verdict.in_scope:
         reason = f"The message is close enough to the examples of {verdict.intent}."
     else:
@@ -66,7 +80,10 @@ def explain(
     ranked = [
         RankedIntent(decider.intents[i], float(scores[i])) for i in np.argsort(-scores)[:_LISTED]
     ]
-    nearest = examples.nearest(reading.vectors[0], _LISTED) if normalized else []
     return Explanation(
         verdict, decider.threshold, reason, ranked, nearest, failed_part, by_conversation
     )
+
+
+def _quoted(passage: Neighbour) -> str:
+    return f'{passage.source}: "{passage.text}"'

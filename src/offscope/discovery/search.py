@@ -131,7 +131,8 @@ def _subjects(detector: Detector, texts: list[str], own: Floats, notes: Notes) -
 
 def _follow_ups(detector: Detector, texts: list[str], verdicts: list[Verdict]) -> list[int]:
     """The rejected rows that would lean on a request that came before them."""
-    request = [Turn("user", next(e.text for e in detector.examples if e.intent is not None))]
+    own = (e.text for e in detector.examples if e.intent is not None)
+    request = [Turn("user", next(chain(own, (p.text for p in detector.passages))))]
 
     def leaning(chunk: Sequence[str]) -> list[bool]:
         found = detector.model.reader.read(chunk, [request] * len(chunk)).follow_ups

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offscope.data.examples import Example
+from offscope.data.examples import UNLABELLED, Example
 from offscope.data.training_set import FOLDS, TrainingSet
 from offscope.errors import DataError
 from offscope.evaluation.mistakes import worst_mistakes
@@ -32,6 +32,11 @@ _TOO_FEW = "The model has too few examples to hold some out. Give a test file."
 
 def estimate(detector: "Detector") -> Evaluation:
     """Estimate what `evaluate` would find. The same model always gives the same estimate."""
+    if detector.passages:
+        raise DataError(
+            "Documents hold no messages to judge. Give a test file: real questions labelled "
+            f"{UNLABELLED}, and others labelled oos."
+        )
     seed = detector.settings.seed
     data = build_training_set(detector.examples, seed=seed)
     negatives = [example for example in detector.examples if example.intent is None]

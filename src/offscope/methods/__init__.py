@@ -15,10 +15,17 @@ METHODS = {
     "tuned": "offscope.methods.tuned:Tuned",
     "gan": "offscope.methods.gan:Gan",
 }
+# What each method that needs no intents is, when it is given documents.
+WITH_DOCUMENTS = {"kernel": "offscope.methods.documents:Documented"}
 
 
-def method_named(name: str) -> "type[Method]":
+def method_named(name: str, documents: bool = False) -> "type[Method]":
     if name not in METHODS:
         raise DataError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
-    module, _, attribute = METHODS[name].partition(":")
+    if documents and name not in WITH_DOCUMENTS:
+        raise DataError(
+            f"The method {name} needs labelled examples of each intent, and cannot learn from "
+            f"documents. Leave out --docs, or choose {' or '.join(WITH_DOCUMENTS)}."
+        )
+    module, _, attribute = (WITH_DOCUMENTS if documents else METHODS)[name].partition(":")
     return getattr(import_module(module), attribute)

@@ -8,7 +8,8 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from offscope.data.text import MAX_PART_LENGTH
+from offscope.data.documents.records import Documents
+from offscope.data.text import MAX_PART_LENGTH, clip, normalize
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.language import default_encoder
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
@@ -52,7 +53,9 @@ class Materials:
     @cached_property
     def encoder(self) -> RememberingEncoder:
         """The pretrained encoder that was asked for, or else the one for the examples' language."""
-        name = self.settings.encoder or default_encoder(self.data.texts)
+        passages = self.data.documents.passages if self.data.documents else []
+        texts = self.data.texts + [normalize(passage.text) for passage in passages]
+        name = self.settings.encoder or default_encoder(texts)
         return RememberingEncoder(SentenceEncoder.named(name))
 
 
@@ -79,6 +82,9 @@ class Fit:
         notes: Findings for the owner, in plain sentences.
         vectors: Those of `texts + negatives`, if that spares working them out again.
         unseen: Where the method has them at no cost, what `review` estimates its errors from.
+        labels: With documents, `TrainingSet.labels` with a topic for each unlabelled text.
+        expected: With documents, the scope scores that real questions get on other apps. Such a
+            method's scores are levels as they stand.
     """
 
     method: "Method"
@@ -86,6 +92,8 @@ class Fit:
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None
     unseen: Sequence[Unseen] = ()
+    labels: Ints | None = None
+    expected: Floats | None = None
 
 
 class IntentTree(Protocol):
@@ -161,6 +169,11 @@ class Method(ABC):
     def embed(self, texts: Sequence[str]) -> Floats:
         """The vectors of `score`, on every core."""
         return np.vstack(in_chunks(lambda chunk: self.score(chunk).vectors, texts, "Encoding"))
+
+    def embed_documents(self, documents: Documents) -> Floats:
+        """The vectors of the passages that it was fitted to, and then of the ruled-out subjects."""
+        passages = documents.passages + documents.ruled_out
+        return self.embed([clip(normalize(passage.text)) for passage in passages])
 
     def score_samples(self, phrases: Sequence[str]) -> Scores:
         """`score` for offscope's own sample phrases, whose vectors may be at hand."""

@@ -60,11 +60,10 @@ class Habits:
             [np.quantile(own, 0.85, axis=0) for own in tasks],
             np.quantile(np.vstack(tasks), 0.97, axis=0),
         )
-        allowed = 2 * np.maximum(in_use - _PLAINLY_NO_TASK, 0).astype(np.float32)
         return cls(
             np.array(roles),
             np.array(forms),
-            allowed,
+            allowance(in_use),
             *_answer_intents(
                 np.array(roles), np.array(marked), np.bincount(data.labels, minlength=len(roles))
             ),
@@ -107,6 +106,11 @@ class Habits:
     @classmethod
     def restore(cls, state: State) -> Self:
         return cls(**state.arrays)
+
+
+def allowance(in_use: Floats) -> Floats:
+    """`Habits.tasks`, from the logits that the tasks have where they are asked for."""
+    return 2 * np.maximum(in_use - _PLAINLY_NO_TASK, 0).astype(np.float32)
 
 
 def _answer_intents(roles: Floats, marked: Floats, sizes: Ints) -> tuple[Bools, Bools]:

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from itertools import compress
 from typing import Any
 
+from offscope.data.documents.records import Documents
 from offscope.data.examples import OUT_OF_SCOPE, UNLABELLED, Example, Labels
 from offscope.data.notes import some
 from offscope.data.placeholders import without_placeholders
@@ -50,6 +51,19 @@ class Edits:
             and (late or text not in replaced)
         ]
         return [*kept, *self.added]
+
+    def applied_to_topics(self, documents: Documents) -> Documents:
+        """A topic that is removed, or renamed "oos", loses its passages."""
+        if not (self.removed_intents or self.renamed):
+            return documents
+        passages = [
+            replace(passage, topic=name)
+            for passage in documents.passages
+            if passage.topic not in self.removed_intents and (name := self.name_of(passage.topic))
+        ]
+        if not passages:
+            raise DataError("That would leave none of the documents. Train a new model instead.")
+        return replace(documents, passages=passages)
 
     def name_of(self, intent: str | None) -> str | None:
         if intent is None or intent not in self.renamed:

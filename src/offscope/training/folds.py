@@ -25,6 +25,8 @@ def assign_folds(
     """
     from sklearn.feature_extraction.text import TfidfVectorizer
 
+    if not texts:
+        return np.zeros(0, int)
     letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
     vectors = letters.fit_transform(texts)
     lots = np.array([_lot(text, seed) for text in texts])

@@ -7,7 +7,7 @@ import numpy as np
 from offscope.data.samples import sample_phrases
 from offscope.data.text import clip
 from offscope.data.training_set import TrainingSet
-from offscope.decision.calibration import Calibration, Sample, floor_for
+from offscope.decision.calibration import UNKNOWN, Calibration, Sample, floor_for
 from offscope.decision.confidence import Confidence
 from offscope.decision.scale import Scale
 from offscope.methods.protocol import Fit, Method, Scorer, Scores
@@ -32,7 +32,9 @@ def measure(
             rows += openers
     samples = sample_phrases("general", "nouns", "noise", most=_UNRELATED)
     unrelated = method.score_samples(samples).scope
-    if folds:
+    if fit.expected is not None:
+        scale = Scale(0.0, 1.0)
+    elif folds:
         raw = np.concatenate([score(list(map(clip, texts))).scope for texts, score in folds])
         scale = Scale.fit(np.maximum(raw, floor_for(len(raw), unrelated, float(np.median(raw)))))
     else:
@@ -41,10 +43,14 @@ def measure(
         scale = Scale(floor, max(typical - floor, 1e-6))
     read = [Reader(scale.applied_to(method, score), bot, {}).read(texts) for texts, score in folds]
     levels = np.array([level for readings in read for level in readings.levels])
-    held_out, confidence = Sample(levels, data.labels[rows], np.array(rows, int)), Confidence()
+    labelled = ~data.unlabelled[rows]
+    held_out = Sample(levels, np.where(labelled, data.labels[rows], UNKNOWN), np.array(rows, int))
+    confidence = Confidence()
     if read:
-        confidence = confidence.fitted_to(np.vstack([r.gaps for r in read]), held_out.intents)
-    return scale, Calibration(held_out, scale.levels(unrelated), rate, confidence=confidence)
+        gaps = np.vstack([r.gaps for r in read])
+        confidence = confidence.fitted_to(gaps[labelled], held_out.intents[labelled])
+    expected = np.zeros(0) if fit.expected is None else fit.expected
+    return scale, Calibration(held_out, scale.levels(unrelated), rate, None, confidence, expected)
 
 
 def _remembering(method: Method, score: Scorer) -> Scorer:

@@ -21,21 +21,24 @@ def requests_among(data: TrainingSet) -> list[str]:
     """The new lines that stand alone. "Yes" scores low by itself, but it is not out of scope."""
     known = {*data.texts, *data.negatives}
     lines = [line for line in data.logs if line not in known]
-    if min(len(lines), len(data.texts)) < FEWEST_LINES:
+    if len(lines) < FEWEST_LINES or (len(data.texts) < FEWEST_LINES and not data.documents):
         return []
+    requests = stand_alone(lines)
+    return requests if len(requests) >= FEWEST_LINES else []
+
+
+def stand_alone(lines: Sequence[str]) -> list[str]:
     logits = np.vstack(
         in_chunks(lambda chunk: shipped_tagger().tag(chunk)[0], lines, "Reading the logs")
     )
     leaning = softmax(logits[:, ROLE_COLUMNS])[:, [*LEANING, Role.COURTESY]].sum(axis=1)
-    requests = list(compress(lines, leaning < 0.5))
-    return requests if len(requests) >= FEWEST_LINES else []
+    return list(compress(lines, leaning < 0.5))
 
 
 def note_on(requests: Sequence[str], model: Model) -> str:
     if not requests:
-        return (
-            f"The logs were not used: that takes {FEWEST_LINES} new requests, and as many examples."
-        )
+        also = "" if model.documents else ", and as many examples"
+        return f"The logs were not used: that takes {FEWEST_LINES} new requests{also}."
     sample = requests[:: 1 + len(requests) // _COUNTED_LINES]
     verdicts = in_chunks(
         lambda chunk: model.decider.verdicts(model.reader.read(chunk)), sample, "Judging the logs"

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from offscope.data.documents.records import Documents
 from offscope.decision.decider import Decider
 from offscope.decision.examples import KeptExamples
+from offscope.decision.passages import KeptPassages
 from offscope.methods import method_named
 from offscope.methods.protocol import Method
 from offscope.methods.settings import Settings
@@ -17,7 +19,7 @@ OUTDATED = 10**9  # as `amended`: an earlier release measured the model, so no r
 
 @dataclass(frozen=True)
 class Model:
-    """`notes` are about the examples; `log_notes` outlive a change of them.
+    """`notes` are about the examples; `log_notes`, on logs and documents, outlive them.
 
     `amended` counts the rows that have changed since held-out examples were last measured.
     """
@@ -30,6 +32,11 @@ class Model:
     notes: list[str]
     log_notes: list[str]
     amended: int = 0
+    passages: KeptPassages | None = None
+
+    @property
+    def documents(self) -> Documents | None:
+        return self.passages.documents if self.passages else None
 
     @cached_property
     def reader(self) -> Reader:
@@ -44,8 +51,8 @@ class Model:
             "log_notes": self.log_notes,
         }
         values["amended"] = self.amended
-        parts = ("method", "familiarity", "decider", "examples")
-        return State(values, parts={name: getattr(self, name).state() for name in parts})
+        parts = ("method", "familiarity", "decider", "examples", "passages")
+        return State(values, parts={n: part.state() for n in parts if (part := getattr(self, n))})
 
     @classmethod
     def restore(cls, state: State) -> Self:
@@ -54,11 +61,12 @@ class Model:
         settings = Settings(**values["settings"], false_reject_rate=decider.calibration.rate)
         return cls(
             settings,
-            method_named(settings.method).restore(parts["method"]),
+            method_named(settings.method, "passages" in parts).restore(parts["method"]),
             Familiarity.restore(parts["familiarity"]),
             decider,
             KeptExamples(parts["examples"]),
             values["notes"],
             values["log_notes"],
             values.get("amended", OUTDATED),
+            KeptPassages(parts["passages"]) if "passages" in parts else None,
         )

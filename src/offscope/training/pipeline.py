@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from offscope.data.checks import data_notes
+from offscope.data.documents.records import Documents
 from offscope.data.examples import Example
 from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import Calibration
 from offscope.decision.decider import Decider, overrides_of, second_labels_of
 from offscope.decision.examples import KeptExamples
+from offscope.decision.passages import KeptPassages
 from offscope.decision.scale import Scale
 from offscope.methods import method_named
 from offscope.methods.protocol import Fit, Materials
@@ -18,6 +20,7 @@ from offscope.methods.settings import Settings
 from offscope.reading.cleaning import Cleaner
 from offscope.reading.forms import Forms
 from offscope.reading.habits import Habits
+from offscope.reading.invited import habits_with_documents
 from offscope.reading.reader import Familiarity
 from offscope.reading.tagger import shipped_tagger
 from offscope.support.threads import one_blas_thread
@@ -28,10 +31,15 @@ from offscope.training.rows import build_training_set, cleaner_for
 
 
 @one_blas_thread()
-def train_model(examples: Sequence[Example], logs: Sequence[str], settings: Settings) -> Model:
-    kind = method_named(settings.method)
-    cleaner = cleaner_for(examples)
-    data = build_training_set(examples, logs, settings.seed, cleaner)
+def train_model(
+    examples: Sequence[Example],
+    logs: Sequence[str],
+    settings: Settings,
+    documents: Documents | None = None,
+) -> Model:
+    kind = method_named(settings.method, bool(documents))
+    cleaner = cleaner_for(examples, documents)
+    data = build_training_set(examples, logs, settings.seed, cleaner, documents=documents)
     use = kind.abilities.logs if data.logs else "all"
     if use != "all":
         data = replace(data, logs=requests_among(data) if use == "requests" else [])
@@ -53,14 +61,17 @@ def assemble(
     bot: Familiarity | None = None,
 ) -> Model:
     """Build the stages around a fitted method. Unless `measured`, held-out rows calibrate it."""
-    clipped, method = data.clipped(), fit.method
+    if fit.labels is not None:
+        data = replace(data, labels=fit.labels)
+    clipped, method, documents = data.clipped(), fit.method, data.documents
     vectors = (
         method.embed(clipped.texts + clipped.negatives) if fit.vectors is None else fit.vectors
     )
     if bot is None:
         follow_ups = sorted({clipped.texts[row] for row in np.flatnonzero(data.follow_up)})
         forms = Forms.fit(method, cleaner.speller.english, follow_ups)
-        habits = Habits.fit(clipped, forms.shares(vectors), shipped_tagger())
+        fit_habits = habits_with_documents if documents else Habits.fit
+        habits = fit_habits(clipped, forms.shares(vectors), shipped_tagger())
         bot = Familiarity(cleaner, forms, habits)
     if measured is None:
         measured = measure(fit, data, bot, settings.false_reject_rate)
@@ -68,6 +79,9 @@ def assemble(
     decider = Decider(
         data.intents, *measured, overrides_of(data), value_intents, second_labels_of(data)
     )
-    notes = data_notes(examples) + bot.habits.notes(data.intents) + fit.notes
+    notes = data_notes(examples, documents) + bot.habits.notes(data.intents) + fit.notes
     kept = KeptExamples.build(examples, data, vectors)
-    return Model(settings, method, bot, decider, kept, notes, log_notes=[])
+    passages = (
+        KeptPassages.build(documents, method.embed_documents(documents)) if documents else None
+    )
+    return Model(settings, method, bot, decider, kept, notes, [], passages=passages)

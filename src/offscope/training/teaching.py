@@ -48,13 +48,15 @@ def refitted(change: Change, vectors: dict[str, Floats]) -> tuple[Model, Sequenc
 
 def change_of(model: Model, edits: Edits, folded: bool = True) -> Change:
     clean = model.familiarity.cleaner.clean
-    examples = edits.applied_to(model.examples.all, model.decider.intents, clean)
+    intents = model.decider.intents + [UNLABELLED] * bool(model.documents)
+    examples = edits.applied_to(model.examples.all, intents, clean)
     return _change(model, examples, edits, folded)
 
 
 def _change(model: Model, examples: Sequence[Example], edits: Edits, folded: bool) -> Change:
-    cleaner = cleaner_for(examples)
-    data = build_training_set(examples, [], model.settings.seed, cleaner, folded)
+    documents = model.documents and edits.applied_to_topics(model.documents)
+    cleaner = cleaner_for(examples, documents)
+    data = build_training_set(examples, [], model.settings.seed, cleaner, folded, documents)
     return Change(model, examples, cleaner, data, edits.name_of)
 
 

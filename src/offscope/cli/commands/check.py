@@ -81,7 +81,8 @@ def _show(explanation: Explanation, as_json: bool) -> None:
     if verdict.alternatives:
         say(f"  Or else: {', '.join(verdict.alternatives)}")
     say(f"  Ranking: {', '.join(f'{r.intent} {r.score:.2f}' for r in explanation.intents)}")
-    say("  Nearest examples:")
+    say(f"  Nearest {'passages' if any(n.source for n in explanation.nearest) else 'examples'}:")
     for near in explanation.nearest:
         quoted = " ".join(near.text.split())
-        say(f"    {near.similarity:.2f}  {quoted}  ({near.intent or 'out of scope'})")
+        place = f", in {near.source}" if near.source else ""
+        say(f"    {near.similarity:.2f}  {quoted}  ({near.intent or 'out of scope'}{place})")

@@ -9,11 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from offscope.data.documents.clutter import without_clutter
-from offscope.data.documents.files import path_pages, prose_page
-from offscope.data.documents.markdown import plain_blocks
 from offscope.data.documents.passages import cut_pages
 from offscope.data.documents.records import Documents, Page, Passage
-from offscope.data.documents.structured import structured_pages
 from offscope.data.notes import Notes
 from offscope.errors import DataError
 
@@ -69,11 +66,16 @@ def _flattened(sources: Any) -> Iterator[Any]:
 
 
 def _pages(sources: list[Any], notes: Notes) -> Iterator[Page]:
+    # Opening a model needs the records, and should not wait for the parsers.
+    from offscope.data.documents.files import path_pages, prose_page
+    from offscope.data.documents.markdown import plain_blocks
+    from offscope.data.documents.structured import structured_pages
+
     texts = [source for source in sources if isinstance(source, str) and "\n" in source]
     for number, text in enumerate(texts, 1):
         yield prose_page(f"text {number}", plain_blocks(text), notes)
     if objects := [source for source in sources if isinstance(source, Mapping)]:
-        if not (pages := structured_pages(objects, "memory", notes)):
+        if not (pages := structured_pages(objects, "the app", notes)):
             raise DataError("The objects given are no tool definitions, FAQ or system prompt.")
         yield from pages
     paths = [s for s in sources if isinstance(s, str | os.PathLike) and "\n" not in str(s)]

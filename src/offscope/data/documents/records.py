@@ -50,3 +50,7 @@ class Documents:
 
     passages: list[Passage]
     ruled_out: list[Passage]
+
+    @property
+    def topics(self) -> list[str]:
+        return sorted({passage.topic for passage in self.passages})

@@ -1,0 +1,1 @@
+APPS = ["airline", "covid", "ibmcloud", "ray"]
