@@ -22,6 +22,7 @@ LAYERS = [
     "training",
     "storage",
     "detector",
+    "sklearn",
     "evaluation",
     "discovery",
     "reports",
@@ -57,7 +58,7 @@ def layer(module):
 
 def test_only_the_public_face_is_at_the_top():
     names = {path.stem for path in (SOURCE / "offscope").glob("*.py")}
-    assert names == {"__init__", "detector", "verdict", "errors"}
+    assert names == {"__init__", "detector", "verdict", "errors", "sklearn"}
 
 
 def test_each_stage_imports_only_the_stages_before_it():

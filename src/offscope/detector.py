@@ -1,16 +1,17 @@
 """The detector: train it, ask it, save it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, TypeVar
 
 from offscope.data.documents.records import Passage
 from offscope.data.examples import Example, Labels
 from offscope.data.history import recent_turns
 from offscope.data.objects import message_columns
 from offscope.data.text import check_message
+from offscope.decision.decisions import Decisions
 from offscope.decision.explanation import explain
 from offscope.decision.narrowing import Applying, mask_of, masks_of
 from offscope.errors import DataError
@@ -25,6 +26,8 @@ from offscope.support.state import State
 from offscope.support.threads import available_cores, chunked, in_threads
 from offscope.training.model import Model
 from offscope.verdict import Explanation, Verdict
+
+T = TypeVar("T")
 
 
 class Detector:
@@ -129,13 +132,23 @@ class Detector:
         raise AttributeError(_use_calibrate("false_reject_rate"))
 
     @property
+    def intent_rates(self) -> dict[str, float]:
+        """The intents that `calibrate` gave a false-reject rate of their own."""
+        return self.model.decider.intent_rates
+
+    @property
+    def even(self) -> bool:
+        """Whether `calibrate` holds each intent to the rate, and not only all together."""
+        return self.model.decider.calibration.even
+
+    @property
     def intents(self) -> list[str]:
         return list(self.model.decider.intents)
 
     @property
     def notes(self) -> list[str]:
         """What training found that the owner should know."""
-        return self.model.notes + self.model.log_notes + self.model.decider.calibration.notes()
+        return self.model.notes + self.model.log_notes + self.model.decider.notes()
 
     @property
     def examples(self) -> list[Example]:
@@ -183,6 +196,22 @@ class Detector:
         Of a data frame or another table, the columns `text` and `history` are read. `intents` is
         one list of names for all the texts, or a list or None for each.
         """
+        chunks = self._in_chunks(self.model.decider.verdicts, texts, histories, intents)
+        return [verdict for verdicts in chunks for verdict in verdicts]
+
+    def decisions(
+        self, texts: Iterable[str], histories: Iterable[Any] | None = None
+    ) -> Iterator[Decisions]:
+        """What `check_many` finds, as arrays for one stretch of the texts after another."""
+        return self._in_chunks(self.model.decider.decide, texts, histories, None)
+
+    def _in_chunks(
+        self,
+        decide: Callable[[Readings, Applying | None], T],
+        texts: Any,
+        histories: Any,
+        intents: Any,
+    ) -> Iterator[T]:
         messages, earlier = message_columns(texts)
         if histories is not None:
             earlier = list(histories)
@@ -190,12 +219,11 @@ class Detector:
             raise DataError(f"There are {len(messages)} messages but {len(earlier)} histories.")
         applying = masks_of(intents, self.model.decider.numbers, len(messages))
 
-        def check_rows(rows: slice) -> list[Verdict]:
+        def check_rows(rows: slice) -> T:
             readings = self._read(messages[rows], earlier[rows] if earlier else None)
-            return self.model.decider.verdicts(readings, applying and applying[rows])
+            return decide(readings, applying and applying[rows])
 
-        chunks = chunked(messages, self._threads)
-        return [v for verdicts in in_threads(check_rows, chunks, self._threads) for v in verdicts]
+        return in_threads(check_rows, chunked(messages, self._threads), self._threads)
 
     def explain(self, text: str, history: Any = None, *, intents: Labels = None) -> Explanation:
         """`check`, with the ranked intents, the nearest examples and what decided."""
@@ -208,17 +236,25 @@ class Detector:
         self,
         *labelled: Any,
         false_reject_rate: float | None = None,
+        intent_rates: Mapping[str, float | None] | None = None,
+        even: bool | None = None,
         oos_label: Labels = None,
         skip_intents: Labels = None,
         sub_intents: bool = False,
     ) -> Self:
-        """A copy with another threshold; scores stay as they are.
+        """A copy with another threshold. What is not given stays as it is.
 
         With `labelled` traffic, the threshold is set on its in-scope messages in place of the
         held-out examples. Each counts once, and one that the model was trained on counts as it
         scored when held out. Follow-ups, small talk and intents that the model lacks are left out.
+
+        Args:
+            intent_rates: A false-reject rate for single intents; None takes one away again.
+            even: Hold each of the other intents to the rate, and not only all together. Both
+                move the intents' scores, and leave one threshold for all.
         """
         from offscope.data.read import read_examples
+        from offscope.training.intent_rates import with_intent_rates
         from offscope.training.teaching import calibrate_model
 
         rows, notes = None, list(self.model.notes)
@@ -235,6 +271,8 @@ class Detector:
                 "--oos-label and --skip-intent name labels of a LABELLED file. Give one."
             )
         model = calibrate_model(self.model, rows, false_reject_rate)
+        if intent_rates is not None or even is not None:
+            model = with_intent_rates(model, intent_rates, even)
         return type(self)(replace(model, notes=notes), self._threads)
 
     def teach(

@@ -157,9 +157,9 @@ def test_a_formula_stays_text(scored):
 
 
 def test_the_history_column_reaches_the_detector(detector, scored):
-    with patch.object(detector, "check_many", wraps=detector.check_many) as check_many:
+    with patch.object(detector, "decisions", wraps=detector.decisions) as decisions:
         scored("in.csv", 'text,history\nand savings?,"[""my balance""]"\nfees,\n')
-    check_many.assert_called_once_with(["and savings?", "fees"], [(("user", "my balance"),), ()])
+    decisions.assert_called_once_with(["and savings?", "fees"], [(("user", "my balance"),), ()])
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -3,6 +3,7 @@ from itertools import count
 
 import pytest
 
+from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.evaluation import evaluate
 from offscope.evaluation.compare import run_trial
@@ -33,6 +34,19 @@ def test_a_method_without_its_extra_is_named_as_skipped(compare, monkeypatch):
     assert "Skipped gan" in done.stdout
     assert ".[train]" in done.stdout
     assert compare("--method", "gan").returncode == 2
+
+
+def test_a_method_that_takes_minutes_starts_only_when_asked(compare, topics, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        Detector, "train", lambda *_, method, **__: started.append(method) or topics
+    )
+    monkeypatch.setattr("offscope.evaluation.compare._TIMINGS", 1)
+    skipped = json.loads(compare("--json").stdout)["skipped"]
+    assert started == ["kernel", "fast", "topics"]
+    assert "--method gan" in skipped["gan"]
+    compare("--method", "tuned")
+    assert started[3:] == ["tuned"]
 
 
 def test_an_unknown_method_is_refused(compare):

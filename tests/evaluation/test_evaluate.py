@@ -44,8 +44,8 @@ def test_figures_of_a_worked_example(worked_example):
     expected |= {"mcc": 1 / 4, "f1_binary": 1 / 2, "mcc_binary": 1 / 4, "auroc": 7 / 8}
     assert {name: worked_example.metrics[name] for name in expected} == pytest.approx(expected)
     assert [tuple(vars(row).values()) for row in worked_example.intents] == [
-        ("a", 2, 0, 1, "b", 1),
-        ("b", 2, 1, 0, None, 0),
+        ("a", 2, 0, 1, "b", 1, 0, False),
+        ("b", 2, 1, 0, None, 0, 0.5, False),
     ]
 
 
@@ -111,3 +111,17 @@ def test_requirements_set_the_exit_code(offscope, model, bank, limits, code):
     done = offscope("evaluate", model, bank / "test.csv", *(f"--require={x}" for x in limits))
     assert done.returncode == code
     assert ("eer is" in done.stderr) == (code == 1)
+
+
+def test_figures_on_doubt_of_a_worked_example():
+    rows = [
+        ("a", Verdict(True, "a", 0.9, False, False, 0.95)),
+        ("a", Verdict(True, "b", 0.6, False, True, 0.55, ["a"])),
+        ("b", Verdict(True, "a", 0.9, False, False, 0.55, ["c"])),
+        ("b", Verdict(False, "b", 0.4, False, True, 0.55)),
+        (None, Verdict(True, "a", 0.9, False, False, 0.1)),
+    ]
+    metrics = Evaluation([Outcome(Example("text", label), v) for label, v in rows], 0.5).metrics
+    expected = {"unsure": 2 / 5, "errors_unsure": 1 / 2, "alternatives": 2 / 4}
+    expected |= {"alternatives_right": 1 / 2, "calibration_error": (0.05 + 0.65) / 4}
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected)

@@ -45,7 +45,7 @@ def test_wrong_intents_untested_intents_and_mistakes_not_shown_are_told(detector
     assert "14 of the model&#39;s 15 intents" in text
     untested = text.partition("Intents that were not tested")[2].partition("All figures")[0]
     assert [intent for intent in detector.intents if f" {intent} " not in untested] == ["fees"]
-    assert "check_balance 1" in untested
+    assert "check_balance 25 1" in untested
 
 
 @pytest.mark.parametrize("intent", ["check_balance", None])

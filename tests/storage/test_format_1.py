@@ -51,6 +51,20 @@ def test_it_opens_offline_on_the_base_install_and_judges_as_it_did(folders, bank
     assert after["false_reject_rate"] == pytest.approx(before["false_reject_rate"], abs=0.05)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_its_confidence_is_about_the_share_of_right_intents(folders, bank, method):
+    found = evaluate(Detector.load(folders / f"{method}-converted"), bank / "test.csv")
+    stated = [verdict.confidence for row, verdict in found.outcomes if row.intent]
+    assert sum(stated) / len(stated) == pytest.approx(found.metrics["accuracy"], abs=0.07)
+
+
+def test_its_intents_can_be_given_rates(folders):
+    detector = Detector.load(folders / "topics-converted")
+    even = detector.calibrate(even=True)
+    assert even.threshold == detector.threshold
+    assert even.model.decider.shifts.std() > 0.01
+
+
 def test_what_logs_taught_it_is_kept_when_it_takes_new_rows(folders):
     detector = Detector.load(folders / "kernel-converted")
     retrained = detector.retrain([*detector.examples, *read_examples([("wire cash", "transfer")])])

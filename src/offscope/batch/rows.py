@@ -34,17 +34,11 @@ def verdict_columns(detector: "Detector", batch: Batch) -> Columns:
     texts, histories, errors = _messages(batch)
     for index in errors:
         texts[index] = ""
-    verdicts = detector.check_many(texts, histories)
-    columns: dict[str, list[Any]] = {
-        "in_scope": [verdict.in_scope for verdict in verdicts],
-        "predicted_intent": [verdict.intent for verdict in verdicts],
-        "score": [verdict.score for verdict in verdicts],
-        "small_talk": [verdict.small_talk for verdict in verdicts],
-        "error": [ABSENT] * len(verdicts),
-        "unsure": [verdict.unsure for verdict in verdicts],
-        "confidence": [verdict.confidence for verdict in verdicts],
-        "alternatives": [verdict.alternatives for verdict in verdicts],
-    }
+    columns: dict[str, list[Any]] = {name: [] for name in VERDICT_SCHEMA.names}
+    for decisions in detector.decisions(texts, histories):
+        for name, cells in decisions.columns().items():
+            columns["predicted_intent" if name == "intent" else name] += cells
+    columns["error"] = [ABSENT] * len(texts)
     for index, cause in errors.items():
         for name, cells in columns.items():
             cells[index] = cause if name == "error" else None

@@ -2,8 +2,12 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
+
+from typer import Exit
 
 EXIT_NO = 1
 EXIT_ERROR = 2
@@ -23,6 +27,18 @@ def say(text: str = "") -> None:
 def say_notes(notes: Iterable[str]) -> None:
     for note in notes:
         say(f"Note: {note}")
+
+
+def say_wrote(report: Path) -> None:
+    """A report is written before any output, which a reader such as `head` may close."""
+    print(f"Wrote {printable(str(report))}.", file=sys.stderr)
+
+
+def end_unless_met(unmet: Sequence[str]) -> None:
+    for failure in unmet:
+        print(f"Requirement not met: {failure}.", file=sys.stderr)
+    if unmet:
+        raise Exit(EXIT_NO)
 
 
 def say_json(value: Any) -> None:

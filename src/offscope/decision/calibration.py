@@ -1,12 +1,14 @@
 """A threshold with a stated error rate."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from offscope.decision.confidence import Confidence
+from offscope.decision.fairness import intent_thresholds
 from offscope.methods.settings import check_rate
 from offscope.support.arrays import Floats, Ints
 from offscope.support.state import State
@@ -52,6 +54,8 @@ class Calibration:
     traffic: Labelled real messages. If there are any, they alone set the threshold.
     confidence: How to read the gaps between intents.
     expected: With documents, the levels of real questions on other apps. They count as held out.
+    intent_rates: By index, the intents that have a rate of their own.
+    even: Whether `rate` holds for each of the other intents, and not only for all together.
     """
 
     held_out: Sample
@@ -60,25 +64,44 @@ class Calibration:
     traffic: Sample | None = None
     confidence: Confidence = field(default_factory=Confidence)
     expected: Floats = field(default_factory=lambda: np.zeros(0))
+    intent_rates: dict[int, float] = field(default_factory=dict)
+    even: bool = False
 
     @property
-    def levels(self) -> Floats:
-        """Of the in-scope messages that set the threshold."""
-        if self.traffic:
-            return self.traffic.levels
-        return np.concatenate([self.held_out.levels, self.expected])
+    def sample(self) -> Sample:
+        """The in-scope messages that set the threshold."""
+        unknown = np.full(len(self.expected), UNKNOWN)
+        both = zip(self.held_out, (self.expected, unknown, unknown), strict=True)
+        return self.traffic or Sample._make(map(np.concatenate, both))
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [self.traffic, self.held_out] if self.traffic else [self.sample]
 
     def threshold_level(self) -> float:
         """The split-conformal quantile, interpolated between the two nearest levels."""
-        levels = self.levels
+        levels = self.sample.levels
         if not len(levels):
             return 0.0
-        quantile = float(np.quantile(levels, self.rate, method="weibull"))
-        return max(quantile, floor_for(len(levels), self.unrelated, float(np.median(levels))))
+        return max(float(np.quantile(levels, self.rate, method="weibull")), self._floor())
+
+    def shifts(self, intents: int) -> Floats:
+        """What each intent's messages gain in level, for the one threshold to give its rate."""
+        rates = dict.fromkeys(range(intents * self.even), self.rate) | self.intent_rates
+        shifts, samples = np.zeros(intents), [(s.levels, s.intents) for s in self.samples]
+        for rate in set(rates.values()) if len(self.sample.levels) else ():
+            own = [intent for intent in rates if rates[intent] == rate]
+            thresholds = intent_thresholds(samples, intents, rate)[own]
+            shifts[own] = self.threshold_level() - np.maximum(thresholds, self._floor())
+        return shifts
+
+    def _floor(self) -> float:
+        levels = self.sample.levels
+        return floor_for(len(levels), self.unrelated, float(np.median(levels)))
 
     def doubtful_levels(self) -> tuple[float, float]:
         """The stretch around the threshold in which a verdict is unsure."""
-        levels, threshold = self.levels, self.threshold_level()
+        levels, threshold = self.sample.levels, self.threshold_level()
         above = _USUAL_DOUBT_ABOVE
         if len(levels):
             share = min(max(self.rate, float(np.mean(levels < threshold))) + _DOUBTED_SHARE, 1)
@@ -102,7 +125,7 @@ class Calibration:
         ]
 
     def _on_support(self) -> list[str]:
-        count = len(self.levels)
+        count = len(self.sample.levels)
         lowest_rate = 1 / (count + 1)  # at which a new message falls below them all
         if self.rate >= lowest_rate:
             return []
@@ -117,12 +140,21 @@ class Calibration:
             f"{math.ceil(1 / self.rate) - 1} or more."
         ]
 
+    def intent_notes(self, intents: Sequence[str]) -> list[str]:
+        known = np.concatenate([sample.intents for sample in self.samples])
+        return [
+            f"{intents[intent]} has {count:,} measured messages, too few to show a false-reject "
+            f"rate of {100 * rate:g}%. Its threshold is estimated with those of the other intents."
+            for intent, rate in sorted(self.intent_rates.items())
+            if rate < 1 / ((count := int(np.sum(known == intent))) + 1)
+        ]
+
     def at_rate(self, rate: float) -> Self:
         check_rate(rate)
         return replace(self, rate=rate)
 
     def informed_by(self, earlier: "Calibration", intents: Ints) -> Self:
-        """With what traffic taught an `earlier` model, whose intents are now `intents`.
+        """With an `earlier` model's traffic and rates for intents, which are now `intents`.
 
         The traffic's texts are gone, but its levels still hold: they say where real messages lie
         between the weak end and the middle of the examples, whichever model reads them.
@@ -130,12 +162,19 @@ class Calibration:
         traffic = earlier.traffic
         if traffic:
             traffic = traffic._replace(intents=np.append(intents, UNKNOWN)[traffic.intents])
-        return replace(self, traffic=traffic)
+        rates = {int(intents[old]): rate for old, rate in earlier.intent_rates.items()}
+        rates.pop(UNKNOWN, None)
+        return replace(self, traffic=traffic, intent_rates=rates, even=earlier.even)
 
     def state(self) -> State:
         samples = {"held_out": self.held_out, "traffic": self.traffic}
         return State(
-            {"rate": self.rate, "confidence": list(astuple(self.confidence))},
+            {
+                "rate": self.rate,
+                "confidence": list(astuple(self.confidence)),
+                "intent_rates": sorted(self.intent_rates.items()),
+                "even": self.even,
+            },
             {"unrelated": self.unrelated, "expected": self.expected},
             parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
         )
@@ -143,7 +182,14 @@ class Calibration:
     @classmethod
     def restore(cls, state: State) -> Self:
         samples = {name: Sample(**part.arrays) for name, part in state.parts.items()}
-        unrelated, traffic = state.arrays["unrelated"], samples.get("traffic")
-        confidence = Confidence(*state.values.get("confidence", ()))
-        rate, expected = state.values["rate"], state.arrays.get("expected", np.zeros(0))
-        return cls(samples["held_out"], unrelated, rate, traffic, confidence, expected)
+        values = state.values
+        return cls(
+            samples["held_out"],
+            state.arrays["unrelated"],
+            values["rate"],
+            samples.get("traffic"),
+            Confidence(*values.get("confidence", ())),
+            state.arrays.get("expected", np.zeros(0)),
+            dict(values.get("intent_rates", ())),
+            values.get("even", False),
+        )

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from offscope.methods.protocol import Abilities
 from offscope.support.arrays import Floats, Ints, softmax
 
 # Counted in place of the best intent's own gap of 0, so that a bot with two intents has a spread
@@ -25,7 +26,7 @@ _BETWEEN_BOTS = 0.3, 0.2
 class Confidence:
     """`python -m benchmarks.verdicts` prints the values that the small bots are fitted to."""
 
-    sharpness: float = 7.6
+    sharpness: float = Abilities.sharpness
     damping: float = 0.5
 
     def logits(self, gaps: Floats) -> Floats:

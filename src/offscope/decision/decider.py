@@ -59,6 +59,18 @@ class Decider:
         return to_score(self.calibration.threshold_level())
 
     @cached_property
+    def shifts(self) -> Floats:
+        """By intent, what is added to the level of its messages to give it its own rate."""
+        return self.calibration.shifts(len(self.intents))
+
+    @property
+    def intent_rates(self) -> dict[str, float]:
+        return {self.intents[n]: rate for n, rate in sorted(self.calibration.intent_rates.items())}
+
+    def notes(self) -> list[str]:
+        return self.calibration.notes() + self.calibration.intent_notes(self.intents)
+
+    @cached_property
     def numbers(self) -> dict[str, int]:
         return {intent: number for number, intent in enumerate(self.intents)}
 
@@ -96,7 +108,7 @@ class Decider:
                 best[row], logits[row], logits[row, labels] = labels[0], -np.inf, 0
                 levels[row] += _OVERRIDE * (row in narrowed or not self._values[labels[0]])
 
-        scores = to_score(levels)
+        scores = to_score(levels + self.shifts[best])
         if not all(readings.texts):
             scores[[not text for text in readings.texts]] = 0
         small_talk = np.zeros(count, bool)
@@ -119,7 +131,7 @@ class Decider:
         if not text or gaps[best] or self.value_intents or self.overridden(readings):
             return []
         confidence = 1 / float(np.add.reduce(np.exp(self.calibration.confidence.logits(gaps))))
-        score = to_score(float(level))
+        score = to_score(float(level) + self.shifts.item(best))
         in_scope, unsure = score >= self.threshold, self._is_unsure(score)
         if (in_scope or unsure) and confidence <= 1 - OFFERED_FROM:
             return []

@@ -19,6 +19,7 @@ from offscope.evaluation.results import Evaluation, check_rows, judge, summarize
 from offscope.methods import METHODS
 from offscope.support.progress import track
 
+_SLOW = "tuned", "gan"  # they train a network, which takes minutes
 _TIMINGS = 5  # other programs can only slow a timing, so the best of a few is the steadiest
 _TIMED_TOGETHER = 2000
 _TIMED_ALONE = 100
@@ -81,7 +82,7 @@ class Comparison:
 def compare(
     examples: Any,
     test: Any,
-    methods: Sequence[str] = tuple(METHODS),
+    methods: Sequence[str] | None = None,
     *,
     logs: Any = None,
     oos_label: Labels = None,
@@ -91,9 +92,11 @@ def compare(
 ) -> Comparison:
     """Train each of `methods` on `examples` and judge `test`, each in any form that `train` takes.
 
-    A method that cannot be trained, for want of its extra or on this data, is skipped with the
-    reason. `options` go to `Detector.train`.
+    By default, those are the methods that train in seconds. One that cannot be trained, for want of
+    its extra or on this data, is skipped with the reason. `options` go to `Detector.train`.
     """
+    unasked = _SLOW if methods is None else ()
+    methods = [name for name in METHODS if name not in _SLOW] if methods is None else methods
     if unknown := [name for name in methods if name not in METHODS]:
         raise DataError(f"There is no method {unknown[0]!r}. Choose from: {', '.join(METHODS)}.")
     notes: list[str] = []
@@ -113,6 +116,8 @@ def compare(
             comparison.trials.append(run_trial(detector, test, perf_counter() - started))
     if not comparison.trials:
         raise DataError(" ".join(dict.fromkeys(comparison.skipped.values())) or "Name a method.")
+    for method in unasked:
+        comparison.skipped[method] = f"It takes minutes; ask for it with --method {method}."
     for trial in comparison.trials:
         trial.evaluation.notes[:0] = notes
     return comparison

@@ -12,6 +12,7 @@ import numpy as np
 
 from offscope.data.examples import UNLABELLED, Example
 from offscope.data.training_set import FOLDS, TrainingSet
+from offscope.decision.calibration import UNKNOWN
 from offscope.errors import DataError
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation, Outcome, judge
@@ -57,7 +58,13 @@ def estimate(detector: "Detector") -> Evaluation:
 
     if not outcomes:
         raise DataError(_TOO_FEW)
-    evaluation = Evaluation(outcomes, detector.threshold, estimated=True, nearest=nearest)
+    evaluation = Evaluation(
+        outcomes,
+        detector.threshold,
+        estimated=True,
+        nearest=nearest,
+        intent_rates=detector.intent_rates,
+    )
     evaluation.notes.append(
         "This is an estimate from the model's own examples, judged by models retrained without "
         "them. A test file of real messages is better evidence."
@@ -77,9 +84,12 @@ def estimate(detector: "Detector") -> Evaluation:
 def _trained_on(examples: list[Example], like: "Detector") -> "Detector":
     """A detector that knows nothing of the rows left out, with its threshold set on examples."""
     if like.method.abilities.absorbs_examples:
-        return type(like)(train_model(examples, [], like.settings))
-    model = retrain_model(like.model, examples)
-    return type(like)(with_calibration(model, replace(model.decider.calibration, traffic=None)))
+        model = train_model(examples, [], like.settings)
+    else:
+        model = retrain_model(like.model, examples)
+    numbers = np.array([model.decider.numbers.get(name, UNKNOWN) for name in like.intents])
+    calibration = model.decider.calibration.informed_by(like.model.decider.calibration, numbers)
+    return type(like)(with_calibration(model, replace(calibration, traffic=None)))
 
 
 def _splits(

@@ -1,6 +1,6 @@
 """The name and meaning of every figure, and the limits that `--require` puts on them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from offscope.errors import DataError
@@ -30,6 +30,15 @@ FIGURES = {
         "FPR95, reversed", "In scope lost when 95% of out of scope is caught", True
     ),
     "eer": Figure("EER", "Error rate where both kinds of error are equal", True),
+    "unsure": Figure("Unsure", "Messages marked unsure", True),
+    "errors_unsure": Figure("Errors marked", "Wrong accepts and rejects that are marked unsure"),
+    "calibration_error": Figure(
+        "Calibration error", "How far confidence lies from the share of right intents", True
+    ),
+    "alternatives": Figure("Alternatives", "Accepted messages with alternatives", True),
+    "alternatives_right": Figure(
+        "Alternatives right", "Wrong intents whose alternatives hold the right one"
+    ),
 }
 
 
@@ -38,6 +47,23 @@ def format_figure(name: str, value: float | None) -> str:
     if value is None:
         return "n/a"
     return f"{value:.3f}" if name.startswith(("mcc", "f1")) else f"{value:.1%}"
+
+
+def read_share(text: str) -> float | None:
+    """`0.07` or `7%`; None if it is neither."""
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+
+
+def read_requirement(text: str, names: Collection[str]) -> tuple[str, str]:
+    """The name, which is one of `names`, and the limit as it was typed."""
+    name, _, number = (part.strip() for part in text.partition("="))
+    name = name.lower().replace("-", "_")
+    if name not in names:
+        raise DataError(f"--require {text}: write NAME=LIMIT, with a NAME from {', '.join(names)}.")
+    return name, number
 
 
 class Requirement(NamedTuple):
@@ -49,17 +75,9 @@ class Requirement(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Requirement":
         """Read `auroc=0.95` or `false_reject_rate=7%`."""
-        name, _, number = (part.strip() for part in text.partition("="))
-        name = name.lower().replace("-", "_")
-        if name not in FIGURES:
-            raise DataError(
-                f"--require {text}: write NAME=LIMIT, with a NAME from {', '.join(FIGURES)}."
-            )
-        try:
-            limit = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
-        except ValueError:
-            limit = -1
-        if not 0 <= limit <= 1:
+        name, number = read_requirement(text, FIGURES)
+        limit = read_share(number)
+        if limit is None or not 0 <= limit <= 1:
             raise DataError(f"--require {text}: give a limit from 0 to 1, such as 0.95 or 95%.")
         return cls(name, limit)
 

@@ -53,6 +53,13 @@ def equal_error_threshold(scores: ArrayLike, in_scope: ArrayLike) -> float:
     return float(falling[np.abs(leaked + kept - 1)[1:].argmin()])
 
 
+def calibration_error(chances: ArrayLike, happened: ArrayLike) -> float:
+    """How far chances lie from what happened, in the mean over ten bins of equal width."""
+    claimed = np.asarray(chances, dtype=float)
+    bins = np.minimum(10 * claimed, 9).astype(int)
+    return float(np.abs(np.bincount(bins, claimed - np.asarray(happened))).sum() / len(claimed))
+
+
 def class_f1(truth: Ints, guess: Ints) -> Floats:
     """F1 of each class number; 0 for one that never occurs."""
     right, actual, guessed = _class_counts(truth, guess)

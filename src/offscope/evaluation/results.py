@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from offscope.data.examples import UNLABELLED, Example, Labels
+from offscope.data.notes import some
 from offscope.data.read import read_sets
 from offscope.data.text import check_message, normalize
 from offscope.errors import DataError
+from offscope.evaluation.doubt import doubt_metrics
 from offscope.evaluation.figures import FIGURES
 from offscope.evaluation.metrics import class_f1, matthews, ranking_metrics
 from offscope.support.arrays import Bools, Floats
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
     from offscope.detector import Detector
 
 _BATCH = 1024
+# An intent needs examples if it is turned away this many times as often as it should be, and chance
+# would do that to no more than this share of intents.
+_TIMES_AS_OFTEN, _BY_CHANCE = 2, 0.05
 
 
 class Outcome(NamedTuple):
@@ -44,6 +50,8 @@ class IntentFigures:
         misrouted: How many were accepted under another intent.
         confused_with: The intent that took most of those.
         let_in: How many out-of-scope messages were accepted under this intent.
+        false_reject_rate: The share that was turned away.
+        needs_examples: Whether that is far more than for the other intents, or than its own rate.
     """
 
     intent: str
@@ -52,6 +60,8 @@ class IntentFigures:
     misrouted: int
     confused_with: str | None
     let_in: int
+    false_reject_rate: float
+    needs_examples: bool
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Evaluation:
         estimated: Whether the messages are the model's own examples, held out in turn.
         turns: Set when each outcome is a dialogue, judged by this many turns.
         nearest: In an estimate, what the model that made a mistake knew nearest to it.
+        intent_rates: The false-reject rates that single intents were given.
     """
 
     outcomes: list[Outcome]
@@ -71,6 +82,7 @@ class Evaluation:
     estimated: bool = False
     turns: int | None = None
     nearest: dict[Example, list[Neighbour]] = field(default_factory=dict)
+    intent_rates: dict[str, float] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> Floats:
@@ -101,7 +113,7 @@ class Evaluation:
             figures["f1_binary"] = float(class_f1(*binary)[0])
             figures["mcc_binary"] = matthews(*binary)
             figures.update(ranking_metrics(self.scores, self.in_scope))
-        return figures
+        return figures if self.turns else figures | doubt_metrics(self.outcomes)
 
     @cached_property
     def let_in(self) -> Counter[str]:
@@ -121,10 +133,19 @@ class Evaluation:
             others = Counter(o.verdict.intent for o in accepted if not o.right_intent)
             rival = others.most_common(1)[0][0] if others else None
             size, rejected = len(outcomes), len(outcomes) - len(accepted)
-            rows.append(
-                IntentFigures(intent, size, rejected, others.total(), rival, self.let_in[intent])
-            )
+            counts = size, rejected, others.total(), rival, self.let_in[intent]
+            needy = self._needs_examples(intent, size, rejected)
+            rows.append(IntentFigures(intent, *counts, rejected / size, needy))
         return sorted(rows, key=lambda r: (-(r.rejected + r.misrouted) / r.messages, r.intent))
+
+    def _needs_examples(self, intent: str, size: int, rejected: int) -> bool:
+        from scipy.special import bdtrc
+
+        overall, own = self.metrics["false_reject_rate"] or 0, self.intent_rates.get(intent, 0)
+        everyone = int(self.in_scope.sum())
+        others = (overall * everyone - rejected) / max(everyone - size, 1)
+        far_more = rejected > _TIMES_AS_OFTEN * size * max(others, own)
+        return far_more and bool(bdtrc(rejected - 1, size, max(overall, own)) < _BY_CHANCE)
 
     @property
     def unit(self) -> str:
@@ -152,6 +173,16 @@ class Evaluation:
             )
         if (accuracy := self.metrics["accuracy"]) is not None:
             sentences.append(f"It names the right intent for {accuracy:.1%} of those in scope.")
+        needy = sorted(
+            filter(attrgetter("needs_examples"), self.intents),
+            key=attrgetter("false_reject_rate"),
+            reverse=True,
+        )
+        if needy:
+            named = some([f"{row.intent:.60} ({row.false_reject_rate:.0%})" for row in needy])
+            sentences.append(
+                f"These intents are turned away far more often, and need examples: {named}."
+            )
         return sentences
 
     def to_dict(self) -> dict[str, Any]:
@@ -232,14 +263,14 @@ def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
     elif unknown := sorted(filter(None, labels.keys() - {UNLABELLED, *detector.intents})):
         notes.append(
             f"The model does not know the intent of {sum(labels[name] for name in unknown):,} "
-            f"test rows ({_some_of(unknown)}). They count as in scope, with the wrong intent. "
+            f"test rows ({some(unknown)}). They count as in scope, with the wrong intent. "
             "If a label means out of scope, name it with --oos-label."
         )
     untested = [intent for intent in detector.intents if intent not in labels]
     if 0 < len(untested) < len(detector.intents):
         notes.append(
             f"No test row is labelled with {len(untested):,} of the model's "
-            f"{len(detector.intents):,} intents ({_some_of(untested)})."
+            f"{len(detector.intents):,} intents ({some(untested)})."
         )
     if None not in labels:
         notes.append("No test row is out of scope. Label some `oos` to measure what is caught.")
@@ -252,8 +283,4 @@ def summarize(detector: "Detector", outcomes: list[Outcome]) -> Evaluation:
             f"{copies:,} of the {len(outcomes):,} test rows also stand among the training "
             "examples, which flatters the figures."
         )
-    return Evaluation(outcomes, detector.threshold, notes)
-
-
-def _some_of(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+    return Evaluation(outcomes, detector.threshold, notes, intent_rates=detector.intent_rates)

@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from offscope.decision.scale import to_score
 from offscope.evaluation.results import Evaluation
 
 if TYPE_CHECKING:
@@ -23,9 +26,16 @@ def rate_costs(evaluation: Evaluation, detector: "Detector") -> list[Cost]:
 
     Empty without both kinds of message, and for dialogues, which have a threshold of their own.
     """
-    inside, outside = (evaluation.scores[k] for k in (evaluation.in_scope, ~evaluation.in_scope))
-    if evaluation.turns or not len(inside) or not len(outside):
+    inside = evaluation.in_scope
+    if evaluation.turns or inside.all() or not inside.any():
         return []
-    rates = sorted({*_RATES, detector.false_reject_rate})
-    thresholds = {rate: detector.calibrate(false_reject_rate=rate).threshold for rate in rates}
-    return [Cost(r, (inside < at).mean(), (outside < at).mean()) for r, at in thresholds.items()]
+    now = detector.model.decider
+    intents = np.array([now.numbers[verdict.intent] for _, verdict in evaluation.outcomes])
+    costs = []
+    for rate in sorted({*_RATES, detector.false_reject_rate}):
+        then = detector.calibrate(false_reject_rate=rate).model.decider
+        # Where intents have rates of their own, their scores move with the threshold.
+        thresholds = to_score(then.calibration.threshold_level() + now.shifts - then.shifts)
+        rejected = evaluation.scores < thresholds[intents]
+        costs.append(Cost(rate, rejected[inside].mean(), rejected[~inside].mean()))
+    return costs

@@ -116,6 +116,8 @@ class Abilities:
         absorbs_examples: Whether `refit` still knows examples that it is no longer given.
         combinations: The ways in which `score_dialogue` can join turns, the default first.
         relates_intents: Whether it has `intent_tree`.
+        sharpness: How the odds of an intent fall with its gap, on a usual bot. Training starts
+            from it; see `decision.confidence`.
     """
 
     logs: Literal["unused", "all", "requests"]
@@ -125,6 +127,7 @@ class Abilities:
     absorbs_examples: bool = False
     combinations: tuple[str, ...] = ("ver",)
     relates_intents: bool = False
+    sharpness: float = 7.6
 
 
 class Method(ABC):

@@ -3,6 +3,7 @@
 from offscope.reports.pages import (
     check_report_path,
     write_comparison_report,
+    write_diff_report,
     write_discovery_report,
     write_evaluation_report,
 )
@@ -10,6 +11,7 @@ from offscope.reports.pages import (
 __all__ = [
     "check_report_path",
     "write_comparison_report",
+    "write_diff_report",
     "write_discovery_report",
     "write_evaluation_report",
 ]

@@ -1,11 +1,13 @@
 """Fill the templates. Jinja2 and Matplotlib load only when a page is written."""
 
 import shlex
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offscope.errors import DataError
+from offscope.evaluation.diff import KINDS, Diff
 from offscope.evaluation.figures import FIGURES, format_figure
 from offscope.evaluation.mistakes import worst_mistakes
 from offscope.evaluation.results import Evaluation
@@ -38,6 +40,7 @@ def write_evaluation_report(evaluation: Evaluation, detector: "Detector", path: 
         roc_chart=roc_chart({detector.settings.method: evaluation}) if ranked else None,
         costs=rate_costs(evaluation, detector),
         mistakes=worst_mistakes(evaluation, detector),
+        examples=Counter(example.intent for example in detector.examples),
         untested=sorted({*detector.intents} - {row.intent for row in evaluation.intents}),
     )
 
@@ -55,6 +58,11 @@ def write_comparison_report(comparison: "Comparison", path: PathLike) -> None:
         roc_chart=roc_chart(evaluations) if ranked else None,
         speed_chart=speed_chart(ranked) if ranked else None,
     )
+
+
+def write_diff_report(diff: Diff, path: PathLike, unmet: Sequence[str] = ()) -> None:
+    """`unmet` says which requirements failed."""
+    _write("diff.html", path, diff=diff, kinds=KINDS, unmet=unmet)
 
 
 def write_discovery_report(

@@ -11,6 +11,7 @@ import numpy as np
 from offscope.data.examples import Example, Turn
 from offscope.data.training_set import TrainingSet
 from offscope.decision.calibration import UNKNOWN, Calibration, Sample
+from offscope.decision.confidence import Confidence
 from offscope.decision.scale import Scale
 from offscope.methods import method_named
 from offscope.methods.protocol import Fit
@@ -38,7 +39,8 @@ def migrate(state: State) -> Model:
     rows = {cleaner.clean(text): row for row, (text, _) in enumerate(memory.values["quoted"])}
     vectors = memory.arrays["vectors"][[rows.get(text, 0) for text in data.texts + data.negatives]]
     fit = Fit(method, [], vectors=unit_rows(vectors.astype(np.float32)))
-    measured = Scale(*values["scale"]), _calibration(old, data)
+    confidence = Confidence(method.abilities.sharpness)
+    measured = Scale(*values["scale"]), replace(_calibration(old, data), confidence=confidence)
     model = assemble(examples, cleaner, data, fit, settings, measured)
     log_notes = [note for note in values["notes"] if " log lines, " in note]
     return replace(model, log_notes=log_notes, amended=OUTDATED)

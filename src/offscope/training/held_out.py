@@ -16,6 +16,9 @@ from offscope.support.arrays import Floats
 from offscope.support.progress import track
 
 _UNRELATED = 130  # sample phrases of each kind
+# With nothing held out, the scale is set on examples that the model has seen. It is then about this
+# much wider, as three small bots showed with one example an intent.
+_SEEN_OVER_UNSEEN = 2
 
 
 def measure(
@@ -32,6 +35,7 @@ def measure(
             rows += openers
     samples = sample_phrases("general", "nouns", "noise", most=_UNRELATED)
     unrelated = method.score_samples(samples).scope
+    sharpness = method.abilities.sharpness
     if fit.expected is not None:
         scale = Scale(0.0, 1.0)
     elif folds:
@@ -41,11 +45,12 @@ def measure(
         typical = float(np.median(method.score(data.clipped().texts).scope))
         floor = floor_for(0, unrelated, typical)
         scale = Scale(floor, max(typical - floor, 1e-6))
+        sharpness *= _SEEN_OVER_UNSEEN
     read = [Reader(scale.applied_to(method, score), bot, {}).read(texts) for texts, score in folds]
     levels = np.array([level for readings in read for level in readings.levels])
     labelled = ~data.unlabelled[rows]
     held_out = Sample(levels, np.where(labelled, data.labels[rows], UNKNOWN), np.array(rows, int))
-    confidence = Confidence()
+    confidence = Confidence(sharpness)
     if read:
         gaps = np.vstack([r.gaps for r in read])
         confidence = confidence.fitted_to(gaps[labelled], held_out.intents[labelled])

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,7 @@ from offscope.cli.options import (
     SubIntents,
     Vectors,
 )
-from offscope.cli.output import printable, say, say_json, say_table
+from offscope.cli.output import say, say_json, say_table, say_wrote
 from offscope.support.progress import show_progress
 
 
@@ -29,8 +28,8 @@ def compare(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="kernel, fast, topics, tuned or gan. Repeatable. [default: all that are "
-            "installed; tuned and gan take minutes]",
+            help="kernel, fast, topics, tuned or gan. Repeatable. [default: the first three, "
+            "since tuned and gan take minutes]",
         ),
     ] = None,
     logs: LogFile = None,
@@ -45,7 +44,6 @@ def compare(
 ) -> None:
     """Train each method on your data, and show quality, size and speed side by side."""
     from offscope.evaluation.compare import compare as run
-    from offscope.methods import METHODS
     from offscope.reports import check_report_path, write_comparison_report
 
     if report:
@@ -54,7 +52,7 @@ def compare(
         comparison = run(
             data,
             test,
-            method or list(METHODS),
+            method or None,
             logs=logs,
             oos_label=oos_label,
             skip_intents=skip_intent,
@@ -64,9 +62,9 @@ def compare(
             seed=seed,
         )
 
-    if report:  # first, since a reader such as `head` may close the output
+    if report:
         write_comparison_report(comparison, report)
-        print(f"Wrote {printable(str(report))}.", file=sys.stderr)
+        say_wrote(report)
     if as_json:
         say_json(comparison.to_dict())
     else:

@@ -1,11 +1,10 @@
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from offscope.cli.options import Json, Model, OosLabel, Report, SkipIntent, SubIntents
-from offscope.cli.output import EXIT_NO, printable, say, say_json, say_table
+from offscope.cli.output import end_unless_met, say, say_json, say_table, say_wrote
 from offscope.errors import DataError
 from offscope.support.progress import show_progress
 
@@ -72,17 +71,14 @@ def evaluate(
     found.notes[:0] = notes
 
     unmet = list(filter(None, (requirement.failure(found.metrics) for requirement in requirements)))
-    if report:  # first, since a reader such as `head` may close the output
+    if report:
         write_evaluation_report(found, detector, report)
-        print(f"Wrote {printable(str(report))}.", file=sys.stderr)
+        say_wrote(report)
     if as_json:
         say_json({**found.to_dict(), "unmet": unmet})
     else:
         _show(found)
-    for failure in unmet:
-        print(f"Requirement not met: {failure}.", file=sys.stderr)
-    if unmet:
-        raise Exit(EXIT_NO)
+    end_unless_met(unmet)
 
 
 def _show(found: "Evaluation") -> None:

@@ -36,7 +36,7 @@ class Gan(Method):
     network: Network
     generated: list[str]
 
-    abilities = Abilities(logs="all", absorbs_examples=True)
+    abilities = Abilities(logs="all", absorbs_examples=True, sharpness=4.0)
 
     @classmethod
     def fit(cls, materials: Materials) -> Fit:

@@ -32,7 +32,9 @@ class Topics(Method):
     weights: Floats
     topic_count: int
 
-    abilities = Abilities(logs="unused", combinations=("top", "wrd", "ver"), relates_intents=True)
+    abilities = Abilities(
+        logs="unused", combinations=("top", "wrd", "ver"), relates_intents=True, sharpness=3.0
+    )
 
     @classmethod
     def fit(cls, materials: Materials, meta_topics: bool = True) -> Fit:
