@@ -21,9 +21,8 @@ def test_the_api_keeps_to_its_schema(serve, detector, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     # The schema is open to all, so it does not list the model's intents.
     schema = httpx.get(f"{server.url}/openapi.json").json()
-    for name in "CheckRequest", "BatchRequest":
-        field = schema["components"]["schemas"][name]["properties"]["intents"]
-        field["anyOf"][0]["items"]["enum"] = detector.intents
+    field = schema["components"]["schemas"]["CheckRequest"]["properties"]["intents"]
+    field["anyOf"][0]["items"]["enum"] = detector.intents
     (tmp_path / "openapi.json").write_text(json.dumps(schema))
     command = [
         Path(sys.executable).with_name("schemathesis"),

@@ -59,23 +59,16 @@ def test_a_neighbours_history_changes_no_verdict(client, same_as, detector):
     assert verdicts == [same_as(detector.check(**message)) for message in messages]
 
 
-def test_each_message_has_its_own_intents_or_those_of_its_batch(client, same_as, detector):
-    text, everything = "how much money do I have left", detector.intents
-    messages = [
-        {"text": text, "intents": everything},
-        {"text": text},
-        {"text": text, "explain": True},
-    ]
-    body = {"messages": messages, "intents": ["pay_bill"]}
-    verdicts = client.post("/v1/check/batch", json=body).json()["verdicts"]
-    del verdicts[2]["explanation"]
-    narrowed = same_as(detector.check(text, intents=["pay_bill"]))
-    assert verdicts == [same_as(detector.check(text, intents=everything)), narrowed, narrowed]
-    assert [verdict["in_scope"] for verdict in verdicts] == [True, False, False]
-    assert client.check(text, intents=["pay_bill"]).json() == narrowed
-    mixed = {"messages": [{"text": text, "intents": ["pay_bill"]}, {"text": text}]}
-    verdicts = client.post("/v1/check/batch", json=mixed).json()["verdicts"]
-    assert verdicts == [narrowed, same_as(detector.check(text))]
+def test_each_message_of_a_batch_has_its_own_intents(client, same_as, detector):
+    text, choices = "how much money do I have left", [["pay_bill"], None, ["check_balance"]]
+    expected = [same_as(detector.check(text, intents=intents)) for intents in choices]
+    messages = [{"text": text, "intents": intents} for intents in choices]
+    verdicts = client.post("/v1/check/batch", json={"messages": messages}).json()["verdicts"]
+    assert verdicts == expected
+    assert [verdict["in_scope"] for verdict in verdicts] == [False, True, True]
+    explained = client.check(text, intents=choices[0], explain=True).json()
+    del explained["explanation"]
+    assert explained == expected[0]
 
 
 def test_training_examples_are_quoted_only_on_request(client, same_as, detector):

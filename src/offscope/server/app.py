@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable
 from dataclasses import fields
-from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -116,18 +115,16 @@ def create_app(models: Detector | Models, settings: ServerSettings | None = None
     ) -> Awaitable[ServedVerdict | ExplainedVerdict]:
         """Is this message in scope, and which intent is it?"""
         served = choice.pick(body.model)
-        return answer_one(served, _message(body, _known(body.intents, served)))
+        return answer_one(served, _message(body, served))
 
     @post("/v1/check/batch")
     def check_batch(body: schemas.BatchRequest, choice: Choice) -> Awaitable[schemas.BatchAnswer]:
         """Check many messages. One that cannot be used refuses the whole request."""
         asked: dict[Served, dict[int, Message]] = {}
-        shared = cache(partial(_known, body.intents))
         for index, request in enumerate(body.messages):
             try:
                 served = choice.pick(request.model or body.model)
-                intents = _known(request.intents, served) or shared(served)
-                asked.setdefault(served, {})[index] = _message(request, intents)
+                asked.setdefault(served, {})[index] = _message(request, served)
             except DataError as error:
                 raise DataError(f"messages.{index}: {error}") from None
         return answer_all(asked)
@@ -194,15 +191,11 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": schemas.Problem, "description": _REFUSALS[code]} for code in statuses}
 
 
-def _known(intents: list[str] | None, served: Served) -> list[str] | None:
-    """Refuses a wrong name now, before it can fail a batch of several requests."""
-    mask_of(intents, served.detector.model.decider.numbers)
-    return intents and list(dict.fromkeys(intents))
-
-
-def _message(request: schemas.CheckRequest, intents: list[str] | None) -> Message:
+def _message(request: schemas.CheckRequest, served: Served) -> Message:
+    """Refuses now what the detector would, before it can fail a batch of several requests."""
     check_message(request.text)
-    return Message(request.text, recent_turns(request.history), request.explain, intents)
+    mask_of(request.intents, served.detector.model.decider.numbers)
+    return Message(request.text, recent_turns(request.history), request.explain, request.intents)
 
 
 def _answer(served: Served, result: Result) -> ServedVerdict | ExplainedVerdict:

@@ -49,13 +49,6 @@ _HISTORY = {"type": "array", "items": {"anyOf": [{"type": "string"}, _SPOKEN, _S
 
 
 _MODEL = Field(None, description="Which model, if the server has several.", examples=[None])
-_INTENTS = Field(
-    None,
-    description="The only intents that apply now. A message of another is rejected.",
-    min_length=1,
-    fail_fast=True,
-    examples=[None],
-)
 
 
 class CheckRequest(BaseModel):
@@ -73,17 +66,22 @@ class CheckRequest(BaseModel):
     explain: bool = Field(
         False, description="Add the reasons. They quote training examples.", examples=[False]
     )
-    intents: list[str] | None = _INTENTS
+    intents: list[str] | None = Field(
+        None,
+        description="The only intents that apply now. A message of another is rejected.",
+        min_length=1,
+        fail_fast=True,
+        examples=[None],
+    )
     model: str | None = _MODEL
 
 
 class BatchRequest(BaseModel):
-    """`intents` and `model` are for the messages that have none of their own."""
+    """`model` is for the messages that name none of their own."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
 
     messages: list[CheckRequest] = Field(max_length=MAX_BATCH_MESSAGES, fail_fast=True)
-    intents: list[str] | None = _INTENTS
     model: str | None = _MODEL
 
 
