@@ -29,7 +29,9 @@ DialogueScore = Callable[[list[str]], float]
 
 def run_topics(scenario: Scenario) -> dict[str, Any]:
     data = build_training_set(scenario.train)
-    rates = {name: _rates(scenario, score) for name, score in _topic_systems(scenario, data)}
+    detector = Detector.train(scenario.train, method="topics")
+    systems = _topic_systems(scenario, _fit(data, False), detector)
+    rates = {name: _rates(scenario, score) for name, score in systems}
     if scenario.language == "Japanese" and find_spec("janome"):
         from janome.tokenizer import Tokenizer
 
@@ -55,15 +57,18 @@ def run_kernel(scenario: Scenario) -> dict[str, Any]:
     return {"rates": {"kernel": rates}}
 
 
-def _topic_systems(scenario: Scenario, data: TrainingSet) -> Iterator[tuple[str, DialogueScore]]:
+def _topic_systems(
+    scenario: Scenario, unclustered: Topics, detector: Detector
+) -> Iterator[tuple[str, DialogueScore]]:
     """T has the original topics only; C adds the meta-topics."""
     yield "plain", _plain_largest(scenario)
-    for name, method in {"T": _fit(data, False), "C": _fit(data, True)}.items():
+    for name, method in {"T": unclustered, "C": detector.method}.items():
         for combine in COMBINATIONS:
             yield f"{name} {combine}", partial(_verified, method, combine)
     yield "largest", lambda turns: method.score_dialogue(turns, "top")[0].max()
     equal = replace(method, weights=np.ones(len(method.weights)))
     yield "C top, equal weights", partial(_verified, equal, "top")
+    yield "checked", lambda turns: detector.check(turns[-1], turns[:-1]).score
 
 
 def _fit(data: TrainingSet, meta_topics: bool) -> Topics:

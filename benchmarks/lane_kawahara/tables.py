@@ -19,17 +19,18 @@ _NAMES = {
     "T top": "T, TOP",
     "T ver": "T, VER",
     "C wrd": "C, WRD",
-    "C top": "C, TOP (`topics`)",
+    "C top": "C, TOP",
     "C ver": "C, VER",
     "C top, equal weights": "C, TOP, all weights equal",
     "C top, Janome": "C, TOP, words from Janome",
+    "checked": "`topics` through `check`, the last turn with its history",
     "kernel": "`kernel`",
 }
 _IN_FIGURE = ("T top", "C top", "kernel")
 
 
 def write_up(results: Results) -> Iterator[str]:
-    first_turn = ("plain", "T top", "C top", "kernel")
+    first_turn = ("plain", "T top", "C top", "checked", "kernel")
     rows = []
     for language, topics in results.items():
         for topic, found in topics.items():
@@ -37,7 +38,8 @@ def write_up(results: Results) -> Iterator[str]:
             rows.append([language, topic, *found.get("sessions", "--"), *rates])
         means = (_cells(topics.values(), system)[0] for system in first_turn)
         rows.append([language, "**Mean**", "", "", *means])
-    headings = ["Language", "Held out", "Out of scope", "In scope", "Plain", "T", "C", "`kernel`"]
+    headings = ["Language", "Held out", "Out of scope", "In scope"]
+    headings += ["Plain", "T", "C", "`offscope score`", "`kernel`"]
     yield _table("Table 2: the first turn", headings, rows)
 
     yield _table(

@@ -21,11 +21,9 @@ from offscope.methods.gan.vocabulary import END
 
 NOISE = 0.2
 TEMPERATURE = 0.5
-CRITIC_STEPS = 3
-DECODED = 32  # of each batch
+CRITIC_STEPS = 5
+DECODED = 64  # of each batch, as in `gan`
 PENALTY_WEIGHT = 10
-# The schedule of `gan` would cost this design about half an hour of a core.
-SCHEDULE = {"most_autoencoder_epochs": 12, "most_gan_steps": 200, "classifier_epochs": 4}
 
 
 def negative_entropy(logits):
@@ -82,18 +80,12 @@ class DeepAdversaries(Adversaries):
         return (of_fake - of_real + PENALTY_WEIGHT * penalty).mean()
 
 
-class Predecessor(Pipeline):
+class EntropyPipeline(Pipeline):
+    """The large TextCNN, and entropy in place of KL."""
+
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.penalty = negative_entropy
-
-    @cached_property
-    def autoencoder(self):
-        return self._stage(
-            "one-way-autoencoder",
-            lambda: OneWayAutoencoder(self.decoder_table, self.recipe.units),
-            lambda network: train_autoencoder(network, self.corpus, self.recipe),
-        )
 
     def new_cnn(self):
         cnn = TextCnn(self.vocabulary.table, self.intents, kernels=(2, 3, 4, 5), maps=128)
@@ -102,6 +94,20 @@ class Predecessor(Pipeline):
 
     def export(self, cnn):
         return cnn
+
+
+class Predecessor(EntropyPipeline):
+    @cached_property
+    def autoencoder(self):
+        return self._stage(
+            "one-way-autoencoder",
+            lambda: OneWayAutoencoder(self.decoder_table, self.recipe.units),
+            lambda network: train_autoencoder(network, self.corpus, self.recipe),
+        )
+
+    @property
+    def generating_parts(self):
+        return [self.autoencoder, self.classifier, self.adversaries]
 
     @cached_property
     def adversaries(self):

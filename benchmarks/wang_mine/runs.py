@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from benchmarks.wang_mine.corpus import KL_EDGES, RESULTS, read_corpus, word_vectors
-from benchmarks.wang_mine.predecessor import SCHEDULE, Predecessor, negative_entropy
+from benchmarks.wang_mine.predecessor import Predecessor, negative_entropy
+from benchmarks.wang_mine.seq_gan import SeqGan
 from offscope.data.text import normalize
 from offscope.methods.gan.autoencoder import by_length, encode_all
 from offscope.methods.gan.classifier import kl_from_uniform
@@ -178,9 +179,9 @@ def salad(lab, seed):
     return [tuple(chance.choices(words, k=len(line))) for line in lines]
 
 
-def predecessor(lab, seed):
-    pipeline = lab.pipeline(Predecessor, replace(RECIPE, **AS_PRINTED, **SCHEDULE))
-    started = clock()
+def earlier_design(kind, lab, seed, **changes):
+    pipeline = lab.pipeline(kind, replace(RECIPE, **AS_PRINTED | changes))
+    pipeline.seed, started = seed, clock()
     cnn, vocabulary = pipeline.detector(lab.rows), pipeline.vocabulary
 
     def largest_softmax(texts):
@@ -189,9 +190,8 @@ def predecessor(lab, seed):
         batches = (padded * vocabulary.scale).to(pipeline.device).split(512)
         return torch.cat([cnn(batch).double().log_softmax(1).amax(1) for batch in batches])
 
-    trained = [pipeline.autoencoder, pipeline.classifier, pipeline.adversaries]
-    result = lab.judge(largest_softmax, started, [cnn, pipeline.decoder_table], trained)
-    return {**result, **describe(pipeline), "loss": float(pipeline.autoencoder.loss)}
+    used = [cnn, pipeline.decoder_table]
+    return lab.judge(largest_softmax, started, used, pipeline.generating_parts) | describe(pipeline)
 
 
 def messages(lab, seed, logs):
@@ -207,7 +207,8 @@ RUNS = {
     "reconstruction": reconstruction,
     "no-nouns": partial(without_gan, partial(deleted, "nouns"), strangeness=0),
     "no-verbs": partial(without_gan, partial(deleted, "verbs"), strangeness=0),
-    "predecessor": predecessor,
+    "predecessor": partial(earlier_design, Predecessor),
+    "seq-gan": partial(earlier_design, SeqGan),
     "gan": detector,
     "as-printed": partial(detector, **AS_PRINTED),
     "no-kl": partial(detector, kl_weight=0.0),

@@ -93,8 +93,8 @@ def train_classifier(
         with autocast(ids.device):
             return classifier(functional.embedding(ids, table) * kept).float()
 
-    taught = _batches(examples)
-    streams = [(_batches(source.sentences), source) for source in negatives]
+    taught = batches(examples)
+    streams = [(batches(source.sentences), source) for source in negatives]
     for _ in track(range(steps), "Detector" if negatives else "Classifier"):
         rows, ids = next(taught)
         loss = functional.cross_entropy(logits(ids), labels[rows], label_smoothing=recipe.smoothing)
@@ -106,13 +106,11 @@ def train_classifier(
         schedule.step()
 
 
-def _batches(sentences: Sentences) -> Iterator[tuple[Tensor, Tensor]]:
+def batches(sentences: Sentences) -> Iterator[tuple[Tensor, Tensor]]:
     """Endless shuffled (rows, their ids), cut to the longest sentence of each batch."""
     pieces = -(-len(sentences.ids) // BATCH)
     while True:
         order = torch.randperm(len(sentences.ids))
-        batches = order.to(sentences.ids.device).tensor_split(pieces)
-        for rows, length in zip(
-            batches, sentences.lengths[order].tensor_split(pieces), strict=True
-        ):
+        groups = order.to(sentences.ids.device).tensor_split(pieces)
+        for rows, length in zip(groups, sentences.lengths[order].tensor_split(pieces), strict=True):
             yield rows, sentences.ids[rows, : int(length.max()) + 1]

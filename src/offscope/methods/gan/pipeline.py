@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from offscope.data.training_set import TrainingSet
 from offscope.methods.gan.adversarial import Adversaries, Certainty, train_adversaries
@@ -107,17 +108,19 @@ class Pipeline:
 
     def generate(self, count: int, allowed: Callable[[Words], bool] = bool) -> list[Words]:
         """Up to `count` distinct messages, none a copy of an example or a log line."""
-        adversaries = self.adversaries
         found: dict[Words, None] = {}
         with seeded(self.seed):
             for _ in track(range(-(-count * _DRAWS_A_MESSAGE // _DRAW)), "Generating"):
-                ids = self.autoencoder.decode(adversaries.sample(_DRAW), self.longest)[..., 0]
-                for words in self.vocabulary.decode(ids):
+                for words in self.vocabulary.decode(self.draw(_DRAW)):
                     if words and words not in self._real and allowed(words):
                         found[words] = None
                 if len(found) >= count:
                     break
         return list(found)[:count]
+
+    def draw(self, count: int) -> Tensor:
+        """The word numbers of `count` generated messages."""
+        return self.autoencoder.decode(self.adversaries.sample(count), self.longest)[..., 0]
 
     def distances(self, messages: Sequence[Words]) -> Floats:
         """KL(U ‖ P) under the in-domain classifier: the lower, the less like any intent."""
