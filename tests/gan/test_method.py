@@ -10,8 +10,10 @@ from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.data.text import normalize
 from offscope.evaluation.metrics import ranking_metrics
-from offscope.methods.gan import method
+from offscope.methods.gan import Gan, method
 from offscope.methods.gan.pipeline import Pipeline
+from offscope.methods.protocol import Materials
+from offscope.methods.settings import Settings
 from offscope.training.rows import build_training_set
 
 STRAYS = [
@@ -47,6 +49,13 @@ def test_a_known_negative_scores_below_its_in_scope_neighbours(data, pretrained,
     negative = "change the pin of my phone"
     gan = train(replace(data, negatives=[negative]), pretrained, short_recipe)
     assert gan.score([negative]).scope[0] < gan.score(data.texts).scope.min()
+
+
+def test_without_logs_it_is_the_text_cnn_alone_and_says_so(data, pipeline):
+    fit = Gan.fit(Materials(data, Settings("gan")))
+    alone = pipeline.export(pipeline.classifier)
+    np.testing.assert_allclose(fit.method.score(STRAYS).scope, alone.score(STRAYS).scope, atol=1e-4)
+    assert "without logs" in fit.notes[0]
 
 
 def test_a_single_word_is_enough_to_train_on(pretrained, short_recipe):

@@ -41,6 +41,14 @@ class Gan(Method):
     @classmethod
     def fit(cls, materials: Materials) -> Fit:
         pipeline = start_pipeline(materials)
+        if not materials.data.logs:
+            pipeline.negatives = []
+            fit = cls._fit_with(pipeline, materials)
+            fit.notes.append(
+                "No messages were generated, so this model is the TextCNN alone: without logs, "
+                "the GAN could only imitate your examples. Give it logs, or use the method kernel."
+            )
+            return fit
         fit = cls._fit_with(pipeline, materials)
         loss, goal = float(pipeline.autoencoder.loss), pipeline.recipe.reconstruction_loss
         if loss > goal:
@@ -54,8 +62,6 @@ class Gan(Method):
         # As logs, their words enter the vocabulary.
         data = replace(materials.data, logs=self.generated)
         pipeline = start_pipeline(replace(materials, data=data), self.network.vectors)
-        if not self.generated:
-            return self._fit_with(pipeline, materials)
         pipeline.negatives = list(map(to_words, self.generated))
         return self._fit_with(pipeline, materials, self.generated)
 
