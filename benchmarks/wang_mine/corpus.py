@@ -1,7 +1,6 @@
 """The three data sets, and the folder where each finished run leaves its result."""
 
 import json
-import random
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from offscope.support.files import replacing
 from offscope.training.rows import build_training_set
 
 SETS = ["clinc150", "snips", "fb-multi"]
+SEEDS = range(3)
 RESULTS = Path("build/wang_mine")
 KL_EDGES = np.linspace(0, 8, 81)  # the bins of figure 5
 
@@ -34,19 +34,11 @@ class Corpus:
     in_scope: list[bool]
 
 
-def read_corpus(folder: Path, name: str, validation: bool = False) -> Corpus:
-    """The paper's protocol, or for choosing a design, one that never sees the test set."""
-    source = folder / name if validation else folder / name / "paper"
-    judged = _rows(folder / name / ("val.jsonl" if validation else "test.jsonl"))
-    examples, logs = _rows(source / "train.jsonl"), _lines(source / "logs.txt")
-    if validation:
-        # CLINC's logs hold its validation rows. Training rows then fill the mix, as in the paper.
-        logs = sorted(set(logs) - {example.text for example in judged})
-        missing = len(_lines(source / "paper/logs.txt")) - len(logs)
-        logs += [example.text for example in random.Random(0).sample(examples, missing)]
+def read_corpus(folder: Path, name: str) -> Corpus:
+    source, judged = folder / name / "paper", _rows(folder / name / "test.jsonl")
     return Corpus(
         name,
-        build_training_set(examples, logs),
+        build_training_set(_rows(source / "train.jsonl"), _lines(source / "logs.txt")),
         [normalize(example.text) for example in judged],
         [example.intent is not None for example in judged],
     )
@@ -59,10 +51,10 @@ def word_vectors(folder: Path, name: str) -> Pretrained:
     """
     path = RESULTS / name / "vectors.npz"
     if not path.exists():
-        paper, tuning = read_corpus(folder, name), read_corpus(folder, name, validation=True)
-        texts = (t for c in (paper, tuning) for t in (*c.data.texts, *c.data.logs, *c.texts))
+        corpus = read_corpus(folder, name)
+        texts = (*corpus.data.texts, *corpus.data.logs, *corpus.texts)
         words = sorted({word for text in texts for word in to_words(text)})
-        vectors, strangers = load_pretrained(Materials(paper.data, Settings()))
+        vectors, strangers = load_pretrained(Materials(corpus.data, Settings()))
         arrays = {"table": vectors(words), "strangers": strangers}
         with replacing(path) as scratch:
             np.savez(scratch, words=words, **{k: v.astype(np.float16) for k, v in arrays.items()})

@@ -1,16 +1,15 @@
 """Each row of the tables, as a function of one data set's `Lab`. It returns results by name."""
 
-import copy
 import json
 import random
 import time
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import torch
 
-from benchmarks.wang_mine.corpus import KL_EDGES, RESULTS, read_corpus, word_vectors
+from benchmarks.wang_mine.corpus import KL_EDGES, RESULTS
 from benchmarks.wang_mine.predecessor import Predecessor, negative_entropy
 from benchmarks.wang_mine.seq_gan import SeqGan
 from offscope.data.text import normalize
@@ -24,31 +23,15 @@ AS_PRINTED = {"focus": 1.0, "covariance_weight": 0.0, "strangeness": 0, "negativ
 
 
 class Lab:
-    """One data set, and the trained parts that its runs share through checkpoints."""
+    """One data set and seed, and the trained parts that its runs share through checkpoints."""
 
-    def __init__(self, folder, name, validation=False):
-        self.corpus = read_corpus(folder, name, validation)
-        self.pretrained = word_vectors(folder, name)
-        self.rows = np.arange(len(self.corpus.data.texts))
+    def __init__(self, corpus, pretrained, seed):
+        self.corpus, self.pretrained, self.seed = corpus, pretrained, seed
+        self.rows = np.arange(len(corpus.data.texts))
 
-    def pipeline(self, kind=Pipeline, recipe=RECIPE, **data):
-        checkpoints = RESULTS / "checkpoints" / kind.__name__
-        return kind(replace(self.corpus.data, **data), self.pretrained, recipe, 0, checkpoints)
-
-    @cached_property
-    def with_logs(self):
-        return self.pipeline()
-
-    @cached_property
-    def without_logs(self):
-        return self.pipeline(logs=[])
-
-    @cached_property
-    def reader(self):
-        """Trains on the examples alone, but has a pretrained vector for each test word."""
-        pipeline = self.pipeline(logs=self.corpus.texts)
-        pipeline.corpus = pipeline.vocabulary.encode(pipeline.examples)
-        return pipeline
+    def pipeline(self, kind=Pipeline, recipe=None, **data):
+        data, checkpoints = replace(self.corpus.data, **data), RESULTS / "checkpoints"
+        return kind(data, self.pretrained, recipe or RECIPE, self.seed, checkpoints / kind.__name__)
 
     def judge(self, scorer, started, used, trained=()):
         """Score the test set, after training that began at `started`."""
@@ -73,19 +56,17 @@ def size(part):
     return part.numel() if torch.is_tensor(part) else sum(map(size, part.parameters()))
 
 
-def vary(pipeline, seed, **changes):
-    """The same autoencoder and classifier, with another seed and recipe for what follows."""
+def vary(pipeline, **changes):
+    """The same autoencoder and classifier, with another recipe for what follows."""
     _ = pipeline.autoencoder, pipeline.classifier
-    varied = copy.copy(pipeline)
-    varied.seed, varied.recipe, varied.checkpoints = seed, replace(RECIPE, **changes), None
-    return varied
+    pipeline.recipe, pipeline.checkpoints = replace(RECIPE, **changes), None
+    return pipeline
 
 
-def classifier(lab, seed):
+def classifier(lab):
     """Baselines a, c and d."""
-    pipeline = copy.copy(lab.with_logs)
-    pipeline.seed, started = seed, clock()
-    cnn = pipeline.train_cnn("classifier", lab.rows, [])
+    pipeline, started = lab.pipeline(), clock()
+    cnn = pipeline.classifier
     score = pipeline.export(cnn).score
     msp = lab.judge(lambda texts: score(texts).scope, started, [cnn, pipeline.decoder_table])
     logits = torch.tensor(score(lab.corpus.texts).intents)
@@ -96,19 +77,15 @@ def classifier(lab, seed):
     }
 
 
-def autoencoder(lab, seed, logs=True):
-    pipeline, started = lab.with_logs if logs else lab.without_logs, clock()
+def autoencoder(lab):
+    pipeline, started = lab.pipeline(), clock()
     return {"loss": float(pipeline.autoencoder.loss), "seconds": clock() - started}
 
 
-def shared_without_logs(lab, seed):
-    _ = lab.without_logs.classifier
-    return autoencoder(lab, seed, logs=False)
-
-
-def reconstruction(lab, seed):
-    """Baselines g and h."""
-    pipeline, started = lab.reader, clock()
+def reconstruction(lab):
+    """Baselines g and h. They train on the examples alone, but have a vector for each test word."""
+    pipeline = lab.pipeline(logs=lab.corpus.texts)
+    pipeline.corpus, started = pipeline.vocabulary.encode(pipeline.examples), clock()
     network = pipeline.autoencoder
     _ = float(network.loss)  # waits for the GPU
 
@@ -124,7 +101,7 @@ def reconstruction(lab, seed):
     rebuilt = lab.judge(negative_loss, started, [network])
     pipeline.classifier = pipeline.new_cnn()  # left untrained: this GAN makes no use of it
     started = clock() - rebuilt["train_seconds"]
-    gan = vary(pipeline, seed, focus=1.0, kl_weight=0.0).adversaries
+    gan = vary(pipeline, focus=1.0, kl_weight=0.0).adversaries
     realism = lab.judge(
         lambda texts: gan.realism(encode_all(network, sentences(texts))),
         started,
@@ -134,8 +111,8 @@ def reconstruction(lab, seed):
     return {"reconstruction": rebuilt, "discriminator": realism}
 
 
-def detector(lab, seed, logs=True, penalty=kl_from_uniform, **changes):
-    pipeline = vary(lab.with_logs if logs else lab.without_logs, seed, **changes)
+def detector(lab, logs=True, penalty=kl_from_uniform, **changes):
+    pipeline = vary(lab.pipeline() if logs else lab.pipeline(logs=[]), **changes)
     pipeline.penalty, started = penalty, clock()
     score = pipeline.detector(lab.rows).score
     trained = [pipeline.autoencoder, pipeline.classifier, pipeline.adversaries]
@@ -144,10 +121,9 @@ def detector(lab, seed, logs=True, penalty=kl_from_uniform, **changes):
     return {**result, **describe(pipeline)}
 
 
-def without_gan(make_negatives, lab, seed, **changes):
-    pipeline, started = copy.copy(lab.with_logs), clock()
-    pipeline.seed, pipeline.recipe, pipeline.checkpoints = seed, replace(RECIPE, **changes), None
-    pipeline.negatives = make_negatives(lab, seed)
+def without_gan(make_negatives, lab, **changes):
+    pipeline, started = lab.pipeline(recipe=replace(RECIPE, **changes)), clock()
+    pipeline.negatives, pipeline.checkpoints = make_negatives(lab), None
     score = pipeline.detector(lab.rows).score
     used = [pipeline.new_cnn(), pipeline.decoder_table]
     return lab.judge(lambda texts: score(texts).scope, started, used)
@@ -165,23 +141,22 @@ def describe(pipeline):
     }
 
 
-def deleted(kind, lab, seed):
+def deleted(kind, lab):
     """Baselines i and j."""
     texts = json.loads((RESULTS / lab.corpus.name / "deletions.json").read_text())[kind]
     return [to_words(normalize(text)) for text in texts]
 
 
-def salad(lab, seed):
+def salad(lab):
     """Words of the examples and logs in random order, in messages of the examples' lengths."""
-    pipeline, chance = lab.with_logs, random.Random(seed)
+    pipeline, chance = lab.pipeline(), random.Random(lab.seed)
     words = [word for line in pipeline.vocabulary.decode(pipeline.corpus.ids) for word in line]
     lines = pipeline.examples * RECIPE.negatives_per_example
     return [tuple(chance.choices(words, k=len(line))) for line in lines]
 
 
-def earlier_design(kind, lab, seed, **changes):
-    pipeline = lab.pipeline(kind, replace(RECIPE, **AS_PRINTED | changes))
-    pipeline.seed, started = seed, clock()
+def earlier_design(kind, lab):
+    pipeline, started = lab.pipeline(kind, replace(RECIPE, **AS_PRINTED)), clock()
     cnn, vocabulary = pipeline.detector(lab.rows), pipeline.vocabulary
 
     def largest_softmax(texts):
@@ -194,16 +169,9 @@ def earlier_design(kind, lab, seed, **changes):
     return lab.judge(largest_softmax, started, used, pipeline.generating_parts) | describe(pipeline)
 
 
-def messages(lab, seed, logs):
-    """What `offscope generate` would write."""
-    pipeline = lab.with_logs if logs else lab.without_logs
-    return {"texts": list(map(join_words, pipeline.generate(1000, pipeline.privacy.allows)))}
-
-
 RUNS = {
     "classifier": classifier,
     "autoencoder": autoencoder,
-    "autoencoder-no-logs": shared_without_logs,
     "reconstruction": reconstruction,
     "no-nouns": partial(without_gan, partial(deleted, "nouns"), strangeness=0),
     "no-verbs": partial(without_gan, partial(deleted, "verbs"), strangeness=0),
@@ -220,6 +188,4 @@ RUNS = {
     "no-covariance": partial(detector, covariance_weight=0.0),
     "no-strangers": partial(detector, strangeness=0),
     "full-weight": partial(detector, negative_weight=1.0),
-    "messages": partial(messages, logs=True),
-    "messages-no-logs": partial(messages, logs=False),
 }

@@ -6,10 +6,17 @@ from multiprocessing import get_context
 
 import torch
 
-from benchmarks.wang_mine.corpus import SETS, result_path, save_result, word_vectors
+from benchmarks.wang_mine.corpus import (
+    SEEDS,
+    SETS,
+    read_corpus,
+    result_path,
+    save_result,
+    word_vectors,
+)
 from benchmarks.wang_mine.runs import RUNS, Lab
 
-ABLATIONS = ["no-kl", "entropy", "no-logs"]
+ABLATIONS = ["no-kl", "entropy", "no-logs", "salad"]
 OUR_CHANGES = ["no-focus", "no-focus-no-kl", "no-covariance", "no-strangers", "full-weight"]
 
 
@@ -17,22 +24,20 @@ def plan(sets, runs, seeds=(0,)):
     return [(name, run, seed) for seed in seeds for run in runs for name in sets]
 
 
-TIMED = plan(["clinc150"], ["classifier", "autoencoder", "gan"])
-SHARED = [*plan(["snips"], ["autoencoder-no-logs"]), *plan(SETS, ["classifier", "autoencoder"])]
-REST = [  # roughly by importance, for a run that is cut short
-    *plan(SETS, ["gan", "no-nouns", "no-verbs"]),
-    *plan(["snips"], ["gan", "classifier", "salad"], seeds=(0, 1, 2)),
-    *plan(["snips"], ABLATIONS),
-    *plan(SETS[::-1], ["as-printed", "reconstruction", "messages", "messages-no-logs"]),
-    *plan(["snips"], ["predecessor", *OUR_CHANGES]),
-    *plan(SETS, ["gan", "classifier"], seeds=(1, 2)),
+TIMED = plan(["clinc150"], ["classifier", "autoencoder", "gan", "reconstruction"])
+SHARED = plan(SETS, ["autoencoder", "classifier"], SEEDS)
+REST = [  # the longest first
+    *plan(["clinc150"], ["predecessor", "seq-gan"]),
+    *plan(SETS, ["gan"], SEEDS),
+    *plan(SETS, ["as-printed", "reconstruction", "no-nouns", "no-verbs"]),
+    *plan(["snips"], [*ABLATIONS, *OUR_CHANGES]),
 ]
-lab_for = cache(Lab)
+corpus_of = cache(read_corpus)
 
 
 def work(folder, job):
     name, run, seed = job
-    result = RUNS[run](lab_for(folder, name, validation=run.startswith("messages")), seed)
+    result = RUNS[run](Lab(corpus_of(folder, name), word_vectors(folder, name), seed))
     results = result if run in result else {run: result}  # some runs yield several rows
     for row in sorted(results, key=run.__eq__):  # the run's own file is last: it marks the end
         save_result(result_path(name, row, seed), results[row])

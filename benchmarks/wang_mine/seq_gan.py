@@ -6,7 +6,8 @@ A language model learns the examples and logs. REINFORCE then pays it for each s
 
 where D tells real sentences from written ones, and H is the classifier's entropy. A word's worth
 is the mean reward of sentences that are finished from it at random (SeqGAN's Monte Carlo search).
-The classifier and the detector are those of `predecessor`. Sizes, rates and steps are ours.
+The classifier and the detector are those of `predecessor`. This follows the abstract and Wang and
+Mine's account of it, so the sum of the rewards, sizes, rates and steps are ours.
 """
 
 import math

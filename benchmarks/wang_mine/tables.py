@@ -1,18 +1,16 @@
 """Rewrite the tables and figures of docs/wang-mine.md from the results so far."""
 
 import argparse
-import io
 import json
 import re
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.folders import print_table, read_rows
+from benchmarks.folders import read_rows
 from benchmarks.wang_mine import paper
-from benchmarks.wang_mine.corpus import KL_EDGES, SETS, result_path
+from benchmarks.wang_mine.corpus import KL_EDGES, SEEDS, SETS, result_path
 from offscope.evaluation.metrics import ranking_metrics, roc_curve
 from offscope.reports.charts import COLOURS
 
@@ -21,10 +19,9 @@ ABLATIONS = {
     "gan": "`gan`",
     "no-kl": "No KL term for the generator",
     "entropy": "Entropy in place of KL",
-    "no-logs": "No logs",
+    "no-logs": "The GAN without logs",
     "salad": "Word salad in place of the GAN",
     "classifier": "No generated messages",
-    "predecessor": "Zheng et al.'s design",
     "as-printed": "Without our four changes",
     "no-focus": "The GAN imitates every sentence",
     "no-focus-no-kl": "The same, with no KL term",
@@ -32,8 +29,7 @@ ABLATIONS = {
     "no-strangers": "No random words",
     "full-weight": "λ = 1",
 }
-NOT_RUN = "not run"
-DRAWN = ["classifier", "kl-score", "bert-euclid", "gan"]
+DRAWN = ["classifier", "kl-score", "seq-gan", "gan"]
 
 
 def load(name, run, seed=0):
@@ -42,82 +38,88 @@ def load(name, run, seed=0):
 
 
 def seeds(name, run, in_scope):
-    results = filter(None, (load(name, run, seed) for seed in range(3)))
+    results = filter(None, (load(name, run, seed) for seed in SEEDS))
     found = [ranking_metrics(result["scores"], in_scope) for result in results]
     return [{key: 100 * value for key, value in metrics.items()} for metrics in found]
 
 
-def print_quality(name, in_scope):
-    rows = []
+def mean(found, key):
+    return f"{np.mean([metrics[key] for metrics in found]):.{METRICS[key]}f}"
+
+
+def quality(name, in_scope):
+    """Means over the seeds that were run, beside the paper's figures."""
+    yield [name, *map(str.upper, METRICS)]
     for run, label in paper.NAMES.items():
         theirs = paper.FIGURES[run][4 * SETS.index(name) :]
         found = seeds(name, run, in_scope)
-        ours = [f"{found[0][key]:.{n}f}" if found else NOT_RUN for key, n in METRICS.items()]
-        rows.append([label, *(f"{a} ({b})" for a, b in zip(ours, theirs, strict=False))])
-    print_table([name, *map(str.upper, METRICS)], rows)
+        ours = [mean(found, key) for key in METRICS if found]
+        yield [label, *(f"{a} ({b})" for a, b in zip(ours, theirs, strict=False))]
 
 
-def print_seeds(name, runs, in_scope):
-    rows = []
-    for run in runs:
-        if found := seeds(name, run, in_scope):
-            each = ", ".join(f"{metrics['auroc']:.2f}" for metrics in found)
-            means = [np.mean([metrics[key] for metrics in found]) for key in ("auroc", "fpr95")]
-            count = load(name, run).get("negatives", "")
-            rows.append([ABLATIONS[run], each, f"{means[0]:.2f}", f"{means[1]:.1f}", count])
-        else:
-            rows.append([ABLATIONS[run], NOT_RUN, "", "", ""])
-    print_table([name, "AUROC by seed", "Mean", "Mean FPR95", "Distinct negatives"], rows)
+def by_seed(truth):
+    yield ["AUROC", *truth]
+    for run in ("gan", "classifier"):
+        found = [seeds(name, run, in_scope) for name, in_scope in truth.items()]
+        yield [ABLATIONS[run], *(", ".join(mean([m], "auroc") for m in f) for f in found)]
 
 
-def print_costs(name):
-    rows = []
-    for run, theirs in paper.COSTS.items():
+def ablations(name, in_scope):
+    yield [name, "AUROC", "FPR95", "Distinct messages"]
+    for run, label in ABLATIONS.items():
         if result := load(name, run):
-            seconds = result["train_seconds"]
-            if run == "gan":
-                seconds += load(name, "autoencoder")["seconds"]
-                seconds += load(name, "classifier")["train_seconds"]
-            ours = [f"{result[key] / 1e6:.2f}M" for key in ("parameters", "predict_parameters")]
-            ours += [f"{seconds:.0f} s", f"{result['predict_seconds']:.2f} s"]
-            cells = [f"{a} ({b})" for a, b in zip(ours, theirs, strict=True)]
-            rows.append([paper.NAMES[run], *cells, result["device"]])
+            first = seeds(name, run, in_scope)[:1]
+            yield [label, mean(first, "auroc"), mean(first, "fpr95"), result.get("negatives", "")]
         else:
-            rows.append([paper.NAMES[run], *(f"{NOT_RUN} ({cell})" for cell in theirs), ""])
-    print_table([name, "Parameters", "To predict", "Training", "Prediction", "Device"], rows)
+            yield [label]
 
 
-def print_kernel():
-    rows = []
-    for name in SETS:
-        results = (load(name, f"kernel-{run}") for run in ("messages-no-logs", "messages"))
-        found = [auroc for result in results for auroc in (result["auroc"] if result else [0, 0])]
-        rows.append([name, *(f"{100 * auroc:.2f}" if auroc else NOT_RUN for auroc in found)])
-    print_table(["AUROC", "No logs", "With generated", "Logs", "With generated"], rows)
+def costs(name):
+    yield [name, "Parameters", "To predict", "Training", "Prediction", "Device"]
+    for run, theirs in paper.COSTS.items():
+        if not (result := load(name, run)):
+            yield [paper.NAMES[run]]
+            continue
+        seconds = result["train_seconds"]
+        if run == "gan":
+            seconds += load(name, "autoencoder")["seconds"]
+            seconds += load(name, "classifier")["train_seconds"]
+        ours = [f"{result[key] / 1e6:.2f}M" for key in ("parameters", "predict_parameters")]
+        ours += [f"{seconds:.0f} s", f"{result['predict_seconds']:.2f} s"]
+        cells = [f"{a} ({b})" for a, b in zip(ours, theirs, strict=True)]
+        yield [paper.NAMES[run], *cells, result["device"]]
 
 
-def print_samples():
-    samples = {name: result["sample"] for name in SETS if (result := load(name, "gan"))}
-    print_table(list(samples), list(zip(*samples.values(), strict=True)))
+def samples():
+    yield SETS
+    yield from zip(*(load(name, "gan")["sample"][:5] for name in SETS), strict=True)
 
 
-def replace_table(page, title, print_it, *arguments):
-    """Put what `print_it` prints in place of the table under the comment `title`."""
-    with redirect_stdout(io.StringIO()) as table:
-        print_it(*arguments)
-    pattern = rf"(<!-- {title} -->\n\n)(\|.*\n)*\n?"
-    text = re.sub(pattern, lambda match: match[1] + table.getvalue(), page.read_text("utf-8"))
-    page.write_text(text, "utf-8")
+def replace_table(page, title, rows):
+    """Put `rows` under the comment `title`. A row with no result stays as the page has it."""
+
+    def rewritten(match):
+        old = {line.split("|")[1].strip(" †"): line for line in match[2].splitlines(True)}
+        headers, *body = rows
+        lines = (
+            f"| {' | '.join(map(str, row))} |\n" if len(row) > 1 else old.get(row[0], "")
+            for row in (headers, ["---"] * len(headers), *body)
+        )
+        return match[1] + "".join(lines)
+
+    pattern = rf"(<!-- {title} -->\n\n)((?:\|.*\n)*)"
+    page.write_text(re.sub(pattern, rewritten, page.read_text("utf-8")), "utf-8")
 
 
 def draw(name, in_scope, folder):
     scores = {run: np.array(load(name, run)["scores"]) for run in DRAWN}
     for run in ("classifier", "gan"):
         scores[run] = 1 / (1 + np.exp(-scores[run]))  # from log-odds back to the largest softmax
+    scores["seq-gan"] = np.exp(scores["seq-gan"])
 
     curves = Figure(figsize=(8, 3.2), layout="constrained")
     roc, distances = curves.subplots(1, 2)
-    for run, colour in zip([*DRAWN, "bert-msp", "no-nouns"], COLOURS, strict=True):
+    for run, colour in zip([*DRAWN, "predecessor", "as-printed"], COLOURS, strict=True):
         curve = roc_curve(load(name, run)["scores"], in_scope)
         roc.plot(*curve, color=colour, label=paper.NAMES[run], linewidth=1.2)
     roc.set(xlabel="Out of scope accepted", ylabel="In scope accepted", xlim=(0, 0.6))
@@ -161,10 +163,9 @@ if __name__ == "__main__":
     }
     page = options.docs / "wang-mine.md"
     for name, in_scope in truth.items():
-        replace_table(page, f"{name} quality", print_quality, name, in_scope)
-        runs = ABLATIONS if name == "snips" else ["gan", "classifier"]
-        replace_table(page, f"{name} seeds", print_seeds, name, runs, in_scope)
-    replace_table(page, "costs", print_costs, "clinc150")
-    replace_table(page, "kernel", print_kernel)
-    replace_table(page, "samples", print_samples)
+        replace_table(page, f"{name} quality", quality(name, in_scope))
+    replace_table(page, "seeds", by_seed(truth))
+    replace_table(page, "ablations", ablations("snips", truth["snips"]))
+    replace_table(page, "costs", costs("clinc150"))
+    replace_table(page, "samples", samples())
     draw("clinc150", truth["clinc150"], options.docs / "images")
