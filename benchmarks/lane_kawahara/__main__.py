@@ -1,4 +1,4 @@
-"""python -m benchmarks.lane_kawahara --data DIR [--method topics|kernel] [--again] [--develop]
+"""python -m benchmarks.lane_kawahara --data DIR [--method topics|kernel] [--no-speech]
 
 Each scenario's result is kept under --work, so a run that was stopped goes on where it was.
 """
@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("--method", choices=RUNS, help="run only this; show the other as kept")
     parser.add_argument("--again", action="store_true", help="drop the kept results of what runs")
     parser.add_argument("--develop", action="store_true", help="use training dialogues only")
+    parser.add_argument("--no-speech", action="store_true", help="needs no Flite and no Whisper")
     options = parser.parse_args()
 
     folder = options.work / ("develop" if options.develop else "test")
@@ -32,7 +33,8 @@ def main() -> None:
             file.unlink()
 
     results: Results = {}
-    for scenario in scenarios(options.data, options.work / "heard.json", options.develop):
+    heard = None if options.develop or options.no_speech else options.work / "heard.json"
+    for scenario in scenarios(options.data, heard, options.develop):
         found = results.setdefault(scenario.language, {}).setdefault(scenario.topic, {"rates": {}})
         for method, run in RUNS.items():
             file = folder / f"{method}-{scenario.language}-{scenario.topic}.json"
@@ -45,7 +47,7 @@ def main() -> None:
                 found.update(kept, rates=found["rates"] | kept["rates"])
 
     print(*write_up(results), sep="\n\n")
-    if not options.develop:
+    if heard:
         draw_figure(results, options.work / "figure-4.png")
 
 

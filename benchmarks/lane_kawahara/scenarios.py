@@ -33,8 +33,11 @@ class Scenario:
     tests: dict[str, list[Example]]
 
 
-def scenarios(data: Path, heard_file: Path, develop: bool) -> Iterator[Scenario]:
-    """With `develop`, the test files stay unread: the training dialogues are split in two."""
+def scenarios(data: Path, heard_file: Path | None, develop: bool) -> Iterator[Scenario]:
+    """With `develop`, the test files stay unread: the training dialogues are split in two.
+
+    Without `heard_file`, nothing is spoken.
+    """
     for language, (folder, topics) in CORPORA.items():
         train = read_examples(data / folder / "train.jsonl")
         if develop:
@@ -43,7 +46,7 @@ def scenarios(data: Path, heard_file: Path, develop: bool) -> Iterator[Scenario]
         else:
             test = read_examples(data / folder / "test.jsonl")
         tests = {"text": [row for rows in first_turns(test, max(TURNS)) for row in rows]}
-        if language == "English" and not develop:
+        if language == "English" and heard_file:
             tests |= _spoken(tests["text"], heard_file)
         for topic in topics:
             yield Scenario(

@@ -30,8 +30,9 @@ DialogueScore = Callable[[list[str]], float]
 def run_topics(scenario: Scenario) -> dict[str, Any]:
     data = build_training_set(scenario.train)
     detector = Detector.train(scenario.train, method="topics")
-    systems = _topic_systems(scenario, _fit(data, False), detector)
+    systems = _topic_systems(scenario, _fit(data, False), detector.method)
     rates = {name: _rates(scenario, score) for name, score in systems}
+    rates["checked"] = _rates(scenario, lambda t: detector.check(t[-1], t[:-1]).score, str)
     if scenario.language == "Japanese" and find_spec("janome"):
         from janome.tokenizer import Tokenizer
 
@@ -58,17 +59,16 @@ def run_kernel(scenario: Scenario) -> dict[str, Any]:
 
 
 def _topic_systems(
-    scenario: Scenario, unclustered: Topics, detector: Detector
+    scenario: Scenario, unclustered: Topics, clustered: Topics
 ) -> Iterator[tuple[str, DialogueScore]]:
     """T has the original topics only; C adds the meta-topics."""
     yield "plain", _plain_largest(scenario)
-    for name, method in {"T": unclustered, "C": detector.method}.items():
+    for name, method in {"T": unclustered, "C": clustered}.items():
         for combine in COMBINATIONS:
             yield f"{name} {combine}", partial(_verified, method, combine)
     yield "largest", lambda turns: method.score_dialogue(turns, "top")[0].max()
     equal = replace(method, weights=np.ones(len(method.weights)))
     yield "C top, equal weights", partial(_verified, equal, "top")
-    yield "checked", lambda turns: detector.check(turns[-1], turns[:-1]).score
 
 
 def _fit(data: TrainingSet, meta_topics: bool) -> Topics:
@@ -91,12 +91,14 @@ def _plain_largest(scenario: Scenario) -> DialogueScore:
     return lambda turns: expit(counter.transform(turns) @ normals + svms.intercept_).mean(0).max()
 
 
-def _rates(scenario: Scenario, score: DialogueScore) -> dict[str, list[float]]:
+def _rates(
+    scenario: Scenario, score: DialogueScore, prepare: Callable[[str], str] = normalize
+) -> dict[str, list[float]]:
     rates: dict[str, list[float]] = {}
     for condition, test in scenario.tests.items():
         for n in TURNS:
             dialogues = first_turns(test, n)
-            scores = [score([normalize(row.text) for row in rows]) for rows in dialogues]
+            scores = [score([prepare(row.text) for row in rows]) for rows in dialogues]
             in_scope = [rows[0].intent is not None for rows in dialogues]
             rates.setdefault(condition, []).append(ranking_metrics(scores, in_scope)["eer"])
     return rates

@@ -23,7 +23,7 @@ _NAMES = {
     "C ver": "C, VER",
     "C top, equal weights": "C, TOP, all weights equal",
     "C top, Janome": "C, TOP, words from Janome",
-    "checked": "`topics` through `check`, the last turn with its history",
+    "checked": "`offscope score`: the last turn, with its history",
     "kernel": "`kernel`",
 }
 _IN_FIGURE = ("T top", "C top", "kernel")

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offscope import Detector
 from offscope.data.read import read_examples
 from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
@@ -134,3 +135,11 @@ def test_a_known_negative_lowers_messages_like_it():
     before = fit(examples).score(texts).scope
     after = fit({**examples, "oos": ["open a spotify account"]}).score(texts).scope
     assert after[1] - after[0] > before[1] - before[0] + 1
+
+
+def test_a_clause_in_unknown_words_is_no_second_request(bank):
+    detector = Detector.train(bank / "intents.csv", method="topics")
+    request = "i lost my debit card and need to block it"
+    for more in ("I would like to have it sorted", "Can you get somebody to sort it out?"):
+        assert detector.check(f"{request}. {more}")
+    assert not detector.check(f"{request}. Write me a sonnet about the sea.")

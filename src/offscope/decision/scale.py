@@ -41,6 +41,7 @@ class Scale:
             intents, raw, vectors = score(texts)
             return Scores(intents, self.levels(raw), vectors)
 
+        can = method.abilities
         return Scoring(
-            scaled, lambda intents: method.gaps(intents) / self.unit, method.abilities.instant
+            scaled, lambda found: method.gaps(found) / self.unit, can.instant, can.judges_clauses
         )

@@ -113,6 +113,8 @@ class Abilities:
         instant: Whether `score` takes microseconds, mostly in Python. Threads then gain nothing.
         fixed_vectors: Whether the scorers of `Fit.held_out` give the vectors that `score` gives.
         knows_subjects: Whether its vectors also tell apart subjects that the bot lacks.
+        judges_clauses: Whether a clause that scores low by itself is likely another request. On
+            the examples' words alone, many a clause of an in-scope message does.
         absorbs_examples: Whether `refit` still knows examples that it is no longer given.
         combinations: The ways in which `score_dialogue` can join turns, the default first.
         relates_intents: Whether it has `intent_tree`.
@@ -124,6 +126,7 @@ class Abilities:
     instant: bool = False
     fixed_vectors: bool = True
     knows_subjects: bool = False
+    judges_clauses: bool = True
     absorbs_examples: bool = False
     combinations: tuple[str, ...] = ("ver",)
     relates_intents: bool = False

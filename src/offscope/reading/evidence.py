@@ -28,11 +28,13 @@ class Scoring(NamedTuple):
         score: Gives levels for its scope scores.
         gaps: From its intent scores, how far each intent's level lies under the best one's.
         hurried: Whether it takes less time than the tagger.
+        judges_clauses: As in `Abilities`.
     """
 
     score: Scorer
     gaps: Callable[[Floats], Floats]
     hurried: bool
+    judges_clauses: bool = True
 
 
 @dataclass(slots=True)

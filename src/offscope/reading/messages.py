@@ -79,9 +79,10 @@ class MessageReader:
         return found[edges[:-1]], cut
 
     def _combine(self, readings: Readings, wholes: Evidence, cut: dict[int, Parts]) -> Evidence:
-        forms = self.witness.forms
+        forms, by_score = self.witness.forms, self.witness.scoring.judges_clauses
         weighed = {
-            row: weigh(readings.texts[row], parts, forms, self.judge) for row, parts in cut.items()
+            row: weigh(readings.texts[row], parts, forms, self.judge, by_score)
+            for row, parts in cut.items()
         }
         shortened = self._examine_shortened(weighed, cut)
         focus = wholes[np.arange(len(readings.texts))]
@@ -94,7 +95,7 @@ class MessageReader:
             # Within one sentence, what looks like an aside may be how the bot's users begin.
             if whole is not None and whole > level and all(c.cut != FULL_STOP for c in clauses[1:]):
                 main, level = main if level > 0 else wholes[[row]], whole
-            if best.levels[0] > level:
+            if by_score and best.levels[0] > level:
                 # A piece that was cut out of one request says less than the whole of it.
                 apart = float(expit(min(clause.cut for clause in clauses[top : top + 2])))
                 level += _BEST_CLAUSE_SHARE * apart * (float(best.levels[0]) - level)

@@ -64,7 +64,8 @@ def without_acknowledgements(clauses: list[Clause]) -> list[Clause]:
     return list(compress(clauses, says_more)) or clauses
 
 
-def weigh(text: str, parts: Parts, forms: Forms, judge: Judge) -> Weighed:
+def weigh(text: str, parts: Parts, forms: Forms, judge: Judge, by_score: bool = True) -> Weighed:
+    """Unless `by_score`, a clause is another request only if it is plainly one for a chatbot."""
     clauses, found, _ = parts
     if len(clauses) == 1:
         return Weighed(np.zeros(1, int), clauses[0].text, 0, np.inf)
@@ -73,6 +74,8 @@ def weigh(text: str, parts: Parts, forms: Forms, judge: Judge) -> Weighed:
     kept = np.flatnonzero(to_keep >= min(0, to_keep.max()))
     to_veto = logits[:, VETO] - np.logaddexp(logits[:, KEEP], logits[:, DROP])
     ceilings = np.maximum(found.levels, ceiling(-to_veto))
+    if not by_score:
+        ceilings[found.roles[:, Role.GENERAL] < _SURELY] = np.inf
     weakest = int(kept[ceilings[kept].argmin()])
     return Weighed(kept, as_one(text, clauses, kept.tolist()), weakest, float(ceilings[weakest]))
 

@@ -33,7 +33,11 @@ class Topics(Method):
     topic_count: int
 
     abilities = Abilities(
-        logs="unused", combinations=("top", "wrd", "ver"), relates_intents=True, sharpness=3.0
+        logs="unused",
+        judges_clauses=False,
+        combinations=("top", "wrd", "ver"),
+        relates_intents=True,
+        sharpness=3.0,
     )
 
     @classmethod
