@@ -140,4 +140,7 @@ def test_every_row_comes_out_once_when_a_node_dies_midway(cluster, detector, mod
 
     found = rows_of(tmp_path / "ray.jsonl")
     assert [int(row["id"]) for row in found] == list(range(FILES * ROWS_PER_FILE))
-    assert found == [pytest.approx(row, abs=1e-3) for row in rows_of(tmp_path / "local.jsonl")]
+    assert found == [
+        row | {name: pytest.approx(row[name], abs=1e-3) for name in ("score", "confidence")}
+        for row in rows_of(tmp_path / "local.jsonl")
+    ]
