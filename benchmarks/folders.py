@@ -11,6 +11,7 @@ CLINC_URL = (
 )
 CLINC_SHA256 = "bfcca9ae515623541dc1983c94c4ed7cae9d26b42ae47d74b972e51bb6f7a21f"
 SETS = ["clinc150", "snips", "fb-multi", "banking77-near", "hint3-sofmattress", "hint3-curekart"]
+LANGUAGES = {"spanish": "es", "german": "de", "chinese": "zh", "arabic": "ar"}  # of small bots
 
 
 def read_rows(path: Path) -> list[dict]:

@@ -1,6 +1,6 @@
 """Quality and speed of offscope and its peers, side by side.
 
-    python -m benchmarks.peers [--data DIR [--sets NAME...]] [--systems NAME...]
+    python -m benchmarks.peers [--data DIR [--sets NAME... | --small-bots]] [--systems NAME...]
 
 Without --data, CLINC150 is fetched from its publisher.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.folders import SETS, clinc_folder, print_table, read_rows
+from benchmarks.folders import LANGUAGES, SETS, clinc_folder, print_table, read_rows, small_bots
 from benchmarks.peers.systems import OURS, PEERS
 from benchmarks.peers.worker import timed
 from offscope.evaluation.metrics import ranking_metrics
@@ -42,11 +42,12 @@ def run(command: list, log: Path) -> None:
         raise SystemExit(f"{command} failed; see {log}")
 
 
-def measure(system: str, data: Path, python: str) -> list[str]:
+def measure(system: str, data: Path, python: str, seconds: int = 3) -> list[str]:
     folder = BUILD / data.name / system
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    run([python, "-m", "benchmarks.peers.worker", system, data, folder], folder.with_suffix(".log"))
+    worker = [python, "-m", "benchmarks.peers.worker", system, data, folder, str(seconds)]
+    run(worker, folder.with_suffix(".log"))
     result = json.loads(folder.with_suffix(".json").read_text())
     quality = ["", "", ""]
     if result["scores"]:
@@ -56,6 +57,16 @@ def measure(system: str, data: Path, python: str) -> list[str]:
         quality = [f"{100 * value:.1f}" for value in (metrics["auroc"], metrics["fpr95"], accuracy)]
     speed = f"{result['rate']:,.0f}", f"{1000 * result['single']:.3g}", f"{result['training']:.1f}"
     return [system, *quality, *speed, f"{result['peak'] / 1e9:.1f}"]
+
+
+def on_small_bots(data: Path, pythons: dict[str, str]) -> None:
+    """The English ones, since that is the language of the encoder that the peers are given."""
+    bots = [folder for folder in small_bots(data) if folder.name not in LANGUAGES]
+    rows = []
+    for system, python in pythons.items():
+        figures = np.array([measure(system, bot, python, seconds=0)[1:4] for bot in bots], float)
+        rows.append([system, *(f"{x:.1f}" for x in (*figures.mean(axis=0), *figures[:, 0]))])
+    print_table([*HEADERS[:4], *(bot.name for bot in bots)], rows)
 
 
 def cold_starts(data: Path, peers_python: str) -> None:
@@ -83,13 +94,18 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--systems", nargs="+", default=[*OURS, *PEERS], choices=[*OURS, *PEERS])
     parser.add_argument("--peers-python", default=".venv-peers/bin/python")
+    parser.add_argument("--small-bots", action="store_true", help="quality alone")
     args = parser.parse_args()
+    pythons = {name: sys.executable if name in OURS else args.peers_python for name in args.systems}
+    if args.small_bots:
+        pythons.pop("sentence-transformers", None)
+        on_small_bots(args.data, pythons)
+        return
     folders = (
         [args.data / n for n in args.sets] if args.data else [clinc_folder(Path("build/clinc150"))]
     )
     for data in folders:
         print(f"## {data.name}\n", flush=True)
-        pythons = dict.fromkeys(OURS, sys.executable) | dict.fromkeys(PEERS, args.peers_python)
         print_table(HEADERS, [measure(system, data, pythons[system]) for system in args.systems])
         if {"kernel", "SetFit"} <= set(args.systems):
             cold_starts(data, args.peers_python)

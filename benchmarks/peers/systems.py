@@ -9,6 +9,9 @@ from functools import partial
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
+# Its default is every pair of examples once: 3,500 steps for 250 examples, 14 million for CLINC150.
+SETFIT_STEPS = 300
+
 
 def offscope(method, texts, labels, folder):
     from offscope import Detector
@@ -23,13 +26,33 @@ def offscope(method, texts, labels, folder):
     return predict
 
 
+def logistic_regression(texts, labels, folder):
+    """The largest chance, on the vectors that offscope uses."""
+    from sklearn.linear_model import LogisticRegression
+
+    encode = _frozen_encoder(texts)
+    # Vectors of length 1 need a far weaker penalty than the default.
+    model = LogisticRegression(C=30, max_iter=300).fit(encode(texts), labels)
+    return lambda batch: _best(model.predict_proba(encode(batch)), model.classes_)
+
+
+def nearest_example(texts, labels, folder):
+    """The largest cosine, on the vectors that offscope uses."""
+    encode = _frozen_encoder(texts)
+    examples = encode(texts)
+    return lambda batch: _best(encode(batch) @ examples.T, labels)
+
+
 def setfit(texts, labels, folder):
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     model = SetFitModel.from_pretrained(ENCODER)
     arguments = TrainingArguments(
-        output_dir=str(folder / "work"), max_steps=300, save_strategy="no", report_to="none"
+        output_dir=str(folder / "work"),
+        max_steps=SETFIT_STEPS,
+        save_strategy="no",
+        report_to="none",
     )
     data = Dataset.from_dict({"text": texts, "label": labels})
     Trainer(model=model, args=arguments, train_dataset=data).train()
@@ -63,6 +86,7 @@ def semantic_router(texts, labels, folder):
 
 
 def model2vec(texts, labels, folder):
+    """Distilled here from `ENCODER`. Its makers recommend their own potion-base-32M."""
     from model2vec.distill import distill
     from model2vec.train import StaticModelForClassification
 
@@ -99,11 +123,21 @@ def bare_encoder(texts, labels, folder):
     return lambda batch: (None, model.encode(batch))
 
 
+def _frozen_encoder(examples):
+    from offscope.data.text import normalize
+    from offscope.encoders.language import default_encoder
+    from offscope.encoders.sentence import SentenceEncoder
+
+    encoder = SentenceEncoder.named(default_encoder([*map(normalize, examples)]))
+    return lambda texts: encoder.encode_all([*map(normalize, texts)])
+
+
 def _best(chances, classes):
     return [classes[column] for column in chances.argmax(axis=1)], chances.max(axis=1)
 
 
 OURS = {method: partial(offscope, method) for method in ("kernel", "fast", "tuned")}
+OURS |= {"logistic regression": logistic_regression, "nearest example": nearest_example}
 PEERS = {
     "SetFit": setfit,
     "semantic-router": semantic_router,

@@ -1,4 +1,4 @@
-"""Train and time one system, in a process of its own: worker SYSTEM DATA FOLDER."""
+"""Train and time one system, in a process of its own: worker SYSTEM DATA FOLDER SECONDS."""
 
 import json
 import resource
@@ -10,8 +10,6 @@ from time import perf_counter
 from benchmarks.folders import read_rows
 from benchmarks.peers.systems import OURS, PEERS
 
-SECONDS = 3  # each kind of timing repeats for about this long
-
 
 def timed(work, *arguments):
     started = perf_counter()
@@ -19,7 +17,8 @@ def timed(work, *arguments):
     return result, perf_counter() - started
 
 
-def main(system: str, data: Path, folder: Path) -> None:
+def main(system: str, data: Path, folder: Path, seconds: float) -> None:
+    """Each kind of timing repeats for about `seconds`."""
     train, texts = (
         read_rows(data / "train.jsonl"),
         [r["text"] for r in read_rows(data / "test.jsonl")],
@@ -28,10 +27,10 @@ def main(system: str, data: Path, folder: Path) -> None:
     predict, training = timed((OURS | PEERS)[system], *columns, folder)
     predict(texts[:50])
     (intents, scores), first = timed(predict, texts)
-    batches = [first] + [timed(predict, texts)[1] for _ in range(min(int(SECONDS / first), 20))]
+    batches = [first] + [timed(predict, texts)[1] for _ in range(min(int(seconds / first), 20))]
     singles = []
     for text in texts[:: 1 + len(texts) // 1000]:
-        if sum(singles) < SECONDS:
+        if sum(singles) <= seconds:
             singles.append(timed(predict, [text])[1])
     result = {
         "training": training,
@@ -45,4 +44,4 @@ def main(system: str, data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), float(sys.argv[4]))
