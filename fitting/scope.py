@@ -24,7 +24,7 @@ from offscope.data.text import clip
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.kernel import learner
 from offscope.methods.kernel.head import SIGNALS
-from offscope.methods.kernel.scope import knee_of, spread_of, terms_of
+from offscope.methods.kernel.scope import knee_of, spread_of, terms_of, units_of
 from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
 from offscope.training.rows import build_training_set, cleaner_for
@@ -59,6 +59,7 @@ class Trial:
         ]
         texts = [row.text for row in rows] + general[:: len(general) // 300]
         _, signals = found.head().read(found.encode([clip(cleaner.clean(text)) for text in texts]))
+        signals = signals / units_of(found.featurizer.words.weight)
         in_scope = np.array([row.intent is not None for row in rows])
         knee = knee_of(found.held_out_signals)
         return cls(
@@ -176,10 +177,10 @@ def ablations(data: Path, trials: list[Trial]) -> None:
         rows.append([f"no {', '.join(names)}", *means(left_out(trials, names))])
     others = [trial for trial in trials if trial.variant != "whole" or "full" in trial.name]
     for name, values in [
-        ("SHARPNESSES", (2, 3)),
-        ("SHARPNESSES", (5, 7)),
-        ("WORD_WEIGHTS", (0.3, 0.2)),
-        ("WORD_WEIGHTS", (1.2, 0.8)),
+        ("SHARPNESSES", (2, 4.5)),
+        ("SHARPNESSES", (5, 9)),
+        ("WORD_WEIGHTS", (0.3, 0.12)),
+        ("WORD_WEIGHTS", (1.2, 0.5)),
     ]:
         with patch.object(learner, name, values):
             rows.append(

@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from offscope.data.samples import sample_phrases
+from offscope.data.samples import phrases_of, sample_phrases
+from offscope.data.text import clip, normalize
 from offscope.data.training_set import TrainingSet
+from offscope.encoders.checkpoint import ENGLISH
+from offscope.encoders.language import minor_languages
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.words import WordFeatures
 from offscope.methods.kernel.features import Features, Featurizer
@@ -17,13 +20,14 @@ from offscope.support.progress import track
 
 _MOST_WORD_WEIGHTS = 10_000_000  # terms × intents
 _FEWEST_TERMS = 30_000
+_FOREIGN_REQUESTS = 200  # in each language; about all that there are, except in English
 # Denser examples bear a narrower kernel. `fitting/scope.py` shows what other values cost.
-INTENT_SIZES, SHARPNESSES, WORD_WEIGHTS = (30, 100), (3.0, 4.5), (0.6, 0.4)
+INTENT_SIZES, SHARPNESSES, WORD_WEIGHTS = (30, 100), (3.0, 6.5), (0.6, 0.25)
 
 
 class Learner:
     """Attributes:
-    features: Those of the examples, the negatives, and then sample noise.
+    features: Those of the examples, the negatives, and then sample phrases that serve as negatives.
     held: The examples that each of `folds` was fitted without.
     """
 
@@ -57,10 +61,10 @@ class Learner:
             spread = float(1 - centre @ centre)
         self.featurizer = Featurizer(WordFeatures.fit(texts, limit, weight), sharpness, spread)
         # A multilingual encoder puts keyboard noise close to every short example.
-        noise = sorted(set(sample_phrases("noise")) - set(texts))
-        self.features = self.encode(texts + noise)
+        samples = sorted({*sample_phrases("noise"), *self._foreign_requests()} - set(texts))
+        self.features = self.encode(texts + samples)
         self._labels = np.pad(
-            data.labels, (0, len(data.negatives + noise)), constant_values=len(data.intents)
+            data.labels, (0, len(data.negatives + samples)), constant_values=len(data.intents)
         )
         self._labels[len(data.texts) : len(texts)] += 1
         # "Yes, at six" fits any intent and would blur them all. It stays only where an intent
@@ -71,6 +75,22 @@ class Learner:
 
     def encode(self, texts: Sequence[str]) -> Features:
         return self.featurizer.features(texts, self._encoder.encode_all(texts))
+
+    def _foreign_requests(self) -> list[str]:
+        """General requests in each language that only a few examples are in.
+
+        Its commonest words would otherwise seem to mark those examples' intents. The nearer half
+        is left out, since the bot may well be asked such things.
+        """
+        found: list[str] = []
+        for language in () if self._encoder.name == ENGLISH else minor_languages(self.data.texts):
+            own = [clip(normalize(p.text)) for p in phrases_of("general") if p.language == language]
+            own = own[:: max(len(own) // _FOREIGN_REQUESTS, 1)]
+            cosines = (
+                self._encoder.encode_samples(own) @ self._encoder.encode_all(self.data.texts).T
+            )
+            found += [own[row] for row in np.argsort(cosines.max(axis=1))[: len(own) // 2]]
+        return found
 
     def head(self, without: Ints | None = None, earlier: Earlier | None = None) -> Head:
         """A head fitted to all but the examples `without`."""
@@ -101,4 +121,6 @@ class Learner:
         return np.vstack([np.zeros((0, len(SIGNALS))), *found])
 
     def scope(self) -> Scope:
-        return Scope.fit(len(self.data.intents), self.held_out_signals)
+        return Scope.fit(
+            len(self.data.intents), self.featurizer.words.weight, self.held_out_signals
+        )
