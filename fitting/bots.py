@@ -4,11 +4,10 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.folders import read_rows
+from benchmarks.folders import LANGUAGES, read_rows
+from fitting.conversations import Conversation
 from fitting.phrases import Fillers
 from offscope import Detector
-
-LANGUAGES = {"spanish": "es", "german": "de", "chinese": "zh", "arabic": "ar"}
 
 
 @dataclass
@@ -30,9 +29,14 @@ class Bot:
             [row["text"] for row in rows if (row["intent"] == "oos") == out]
             for out in (False, True)
         )
-        return cls(
-            folder.name, Detector.train(folder / "train.jsonl", method=method), inside, outside
-        )
+        name = folder.name if traffic.stem == "traffic" else f"full {folder.name}"
+        return cls(name, Detector.train(folder / "train.jsonl", method=method), inside, outside)
+
+    @classmethod
+    def of_assistants(cls, conversations: list[Conversation]) -> "Bot":
+        """With an intent for each assistant, which has only the openings of its conversations."""
+        examples = [(text, c.assistant) for c in conversations for text in c.said("U")]
+        return cls("assistants", Detector.train(examples), [], [])
 
     def phrase_language(self, languages: list[str], chance: random.Random) -> str:
         """Its own language has few phrases, and its encoder reads the others alike."""

@@ -1,34 +1,35 @@
 """Messages and conversations composed around a bot's own, with what each judge should say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.folders import read_rows
 from fitting.bots import Bot
 from fitting.phrases import Bank
 from offscope.data.examples import Turn
 from offscope.data.history import read_history
 from offscope.data.text import clip
 from offscope.reading.conversation import turn_evidence
+from offscope.reading.openings import asks_outright
 from offscope.reading.parts import DROP, KEEP, VETO, part_evidence
 from offscope.reading.reader import Reader
 from offscope.reading.roles import REQUESTS, Role
 
 NOT_ASKED = {"general": 900, "tasks": 250, "nouns": 150, "values": 100, "noise": 60}
 ASIDES = {"courtesy": 6, "background": 7, "boilerplate": 6, "instructions": 5, "yes": 1.5, "no": 1}
-ASIDES |= {"denials": 2, "values": 0.5, "remarks": 0.5, "help": 0.3, "noise": 0.3}
+ASIDES |= {"denials": 4, "values": 0.5, "remarks": 0.5, "help": 0.3, "noise": 0.3}
+RIDERS = {"general": 7, "tasks": 2, "service": 2.5, "stranger": 3}
 # For a turn of each kind: how often it is drawn, and the chance that it leans on the conversation.
 TURNS = {
     **{"yes": (3, 1), "no": (2, 1), "values": (5, 1), "follow_ups": (11, 1), "remarks": (7, 1)},
-    **{"instructions": (4, 1), "courtesy": (1, 1), "background": (2, 0.8), "denials": (1, 0.8)},
+    **{"instructions": (4, 1), "courtesy": (1, 1), "background": (5, 0.8), "denials": (1, 0.8)},
     **{
         "general": (14, 0),
         "switches": (6, 0),
         "service": (6, 0),
+        "stranger": (6, 0),
         "tasks": (3, 0),
         "noise": (1.5, 0),
         "nouns": (8, 0),
@@ -55,7 +56,10 @@ class Cases(NamedTuple):
 
 
 class Composer:
-    def __init__(self, bot: Bot, reader: Reader, bank: Bank) -> None:
+    """`strangers` are what people asked other bots, in this one's language."""
+
+    def __init__(self, bot: Bot, reader: Reader, bank: Bank, strangers: list[str]) -> None:
+        self._strangers = strangers
         self._bot, self._reader, self._bank, self._chance = bot, reader, bank, bank.chance
         self._clean = bot.detector.model.familiarity.cleaner.clean
         self._forms = bot.detector.model.familiarity.forms
@@ -107,6 +111,10 @@ class Composer:
                     composed[row][owner][1],
                     number == max(siblings, key=asks.__getitem__),
                 )
+                if kind in ("service", "stranger") and asks_outright(own[number].text) < -0.3:
+                    kind = "tail"  # a problem, told
+                elif kind == "inside" and siblings[1:] and found.roles[number, Role.DENIALS] > 0.5:
+                    kind = "tail"  # real messages deny things too
                 allowed.append(
                     _right_for(kind, is_main, found.levels[number], asks[number], asides[number])
                 )
@@ -125,9 +133,9 @@ class Composer:
         ]
         return _by_chance(np.array(rows), np.array(leans))
 
-    def real_turns(self, file: Path) -> Cases:
-        """Each turn of real conversations once. All but the first and a switch are follow-ups."""
-        rows = [row for row in read_rows(file) if row["history"]]
+    def whole_turns(self, rows: Iterable[dict], weights: tuple[float, float]) -> Cases:
+        """Each later turn of conversations once, with the `weights` of a follow-up and a switch."""
+        rows = [row for row in rows if row["history"]]
         conversations = [(*read_history(row["history"]), Turn("user", row["text"])) for row in rows]
         found = {}
         for row, said, turns in zip(
@@ -140,11 +148,14 @@ class Composer:
                 found[said[: place + 1]] = evidence, place < places[-1] or row["kind"] != "switch"
         evidence, leans = map(np.array, zip(*found.values(), strict=True))
         cases = _by_chance(evidence, leans.astype(float))
-        return cases._replace(weights=cases.weights * np.tile(np.where(leans, 1.5, 5), 2))
+        return cases._replace(weights=cases.weights * np.tile(np.where(leans, *weights), 2))
 
     def _phrase(self, kind: str) -> str:
         if kind in ("inside", "outside"):
             return self._chance.choice(getattr(self._bot, kind))
+        if kind == "stranger" and self._strangers:
+            return self._chance.choice(self._strangers)
+        kind = "service" if kind == "stranger" else kind
         language = self._bot.phrase_language(self._bank.languages, self._chance)
         return self._bank.draw(kind, language, self._bot.fillers).text
 
@@ -163,13 +174,11 @@ class Composer:
         chance = self._chance
         requests = [self._any({"inside": 12, "outside": 1, "rider": 1})]
         requests += ["inside"] * int(self._any({"0": 86, "1": 9, "5": 3, "15": 2}))
-        if chance.random() < 0.3:
+        if chance.random() < 0.35:
             requests.insert(chance.choice([0, len(requests), len(requests)]), "rider")
         pieces: list[tuple[str, str]] = []
         for kind in requests:
-            source = (
-                self._any({"general": 8, "tasks": 2, "service": 1.5}) if kind == "rider" else kind
-            )
+            source = self._any(RIDERS) if kind == "rider" else kind
             pieces += [
                 (self._joint() if len(requests) < 4 else ". ", "joint"),
                 (self._clean(self._phrase(source)), source),
@@ -228,6 +237,8 @@ class Composer:
             )
         else:
             text = self._phrase(kind)
+        if kind == "background" and bot_kind == "bot_asks":
+            leans = 1
         if kind in ("nouns", "boilerplate"):  # the names of firms and jobs are nouns too
             leans = {"bot_asks": 0.9, "bot_confirms": 0.2}.get(bot_kind, 0)
         if self._chance.random() < 0.15 and kind not in ("nouns", "noise"):
@@ -255,7 +266,7 @@ def _right_for(kind: str, is_main: bool, level: float, asks: float, is_aside: bo
         right = [KEEP] if is_main or level > 0 or not is_aside else [KEEP, DROP]
     elif kind in ("tail", "aside", "joint"):
         right = [KEEP, DROP] if kind == "tail" else [DROP]
-    elif not is_main or (kind == "service" and asks < 0.5):  # a problem told to another business
+    elif not is_main or (kind in ("service", "stranger") and asks < 0.5):
         right = [KEEP, DROP, VETO]
     else:
         right = [VETO] if level < 0 and kind != "outside" else [KEEP, VETO]

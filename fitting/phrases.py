@@ -39,6 +39,11 @@ class Bank:
         self.languages = sorted(language for kind, language in self.phrases if kind == "general")
         self._service = Fillers([phrase.text for phrase in self.phrases["service", "en"]])
 
+    def other_language(self) -> str:
+        """Other than English, and the likelier the more phrases it has."""
+        others = [language for language in self.languages if language != "en"]
+        return self.chance.choices(others, [len(self.phrases["general", o]) for o in others])[0]
+
     def has(self, kind: str, language: str) -> bool:
         return kind == "noise" or bool(self.phrases[kind, language])
 

@@ -18,9 +18,10 @@ import safetensors.numpy
 import torch
 from torch import nn
 
-from benchmarks.folders import small_bots
+from benchmarks.folders import read_rows, small_bots
 from fitting.bots import Bot
 from fitting.cases import Cases, Composer
+from fitting.conversations import sample_conversations
 from fitting.phrases import Bank, is_held_out
 from offscope.data.samples import Phrase, phrases_of
 from offscope.reading import forms, judges, tagger
@@ -30,6 +31,9 @@ from offscope.reading.reader import Reader
 SHIPPED, HELD_OUT = Path("src/offscope/reading/fitted"), Path("build/fitting")
 # A method without a sentence encoder shows the judges what weak vectors look like.
 WEAK_METHOD, WEAK_EVERY = "topics", 3
+LARGE = "clinc150", "banking77-near"
+# Their subjects lie far from those of the other bots, and from one another.
+STRANGERS = "clinc150", "hwu64", "snips", "fb-multi", "stackoverflow", "insurance"
 HIDDEN = {"alone": 12, "parts": 32, "turns": 32}
 COMPOSED = 1100  # for each bot
 DECAY = 1e-4
@@ -43,6 +47,9 @@ class Undecided:
 
     def logits(self, evidence: np.ndarray) -> np.ndarray:
         return np.tile(self._logits, (len(evidence), 1))
+
+
+UNFITTED = Judges(Undecided(1e3), Undecided(1, 0, -1e3), Undecided(0))
 
 
 @contextmanager
@@ -104,41 +111,58 @@ def errors(judge: Judge, cases: list[Cases]) -> str:
     return " ".join(f"{100 * share:.1f}" for share in by_class)
 
 
+class Material:
+    """The bots and the whole conversations. Make it, and use it, inside `reading_with`."""
+
+    def __init__(self, data: Path) -> None:
+        folders, sgd = small_bots(data), data / "sgd-turns"
+        talks = [talk for talk in sample_conversations() if talk.is_held_out]
+        with patch.object(forms, "phrases_of", taught_phrases):
+            self.bots = [
+                *map(Bot.train, [*folders, *(data / name for name in LARGE)]),
+                *(Bot.train(folder, WEAK_METHOD) for folder in folders[::WEAK_EVERY]),
+            ]
+            # A switch is rare in the first, and every other row of the second.
+            self._talkers = [
+                (Bot.train(sgd), read_rows(sgd / "val.jsonl"), (1.5, 5)),
+                (Bot.of_assistants(talks), [row for talk in talks for row in talk.rows()], (4, 2)),
+            ]
+        self._bank = Bank(is_held_out, random.Random(0))
+
+    def cases(self, judge: str) -> list[tuple[str, Cases]]:
+        """With the name of each bot."""
+        self._bank.chance.seed(0)
+        counts = [] if judge == "alone" else [COMPOSED]
+        found = [(bot.name, getattr(self._composer(bot), judge)(*counts)) for bot in self.bots]
+        for bot, rows, weights in self._talkers if judge == "turns" else ():
+            found.append((bot.name, self._composer(bot).whole_turns(rows, weights)))
+        return found
+
+    def _composer(self, bot: Bot) -> Composer:
+        model = bot.detector.model
+        reader = Reader(model.decider.scale.applied_to(model.method), model.familiarity, {})
+        others = (b for b in self.bots if b.name in STRANGERS and b.name != bot.name)
+        strangers = [t for b in others for t in b.inside[:450] if b.language == bot.language]
+        return Composer(bot, reader, self._bank, strangers)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--without", nargs="*", default=[], help="bots to leave out, and report on")
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED)
     args = parser.parse_args()
-    bank = Bank(is_held_out, random.Random(0))
-    found = Judges(Undecided(1e3), Undecided(1, 0, -1e3), Undecided(0))
-    folders, conversations = small_bots(args.data), args.data / "sgd-turns"
-    with reading_with(found), patch.object(forms, "phrases_of", taught_phrases):
-        bots = [
-            *map(Bot.train, folders),
-            *(Bot.train(f, WEAK_METHOD) for f in folders[::WEAK_EVERY]),
-        ]
-        talker = Bot.train(conversations)
-
-    def composer(bot: Bot) -> Composer:
-        model = bot.detector.model
-        scoring = model.decider.scale.applied_to(model.method)
-        return Composer(bot, Reader(scoring, model.familiarity, {}), bank)
-
+    found = UNFITTED
+    with reading_with(found):
+        material = Material(args.data)
     for name in Judges._fields:
         with reading_with(found):
-            cases = [getattr(composer(bot), name)(*[COMPOSED] * (name != "alone")) for bot in bots]
-            fitted = [
-                own for bot, own in zip(bots, cases, strict=True) if bot.name not in args.without
-            ]
-            if name == "turns":
-                fitted.append(composer(talker).real_turns(conversations / "val.jsonl"))
+            cases = material.cases(name)
+        fitted = [own for bot, own in cases if bot not in args.without]
         judge = fit_judge(fitted, HIDDEN[name])
         found = found._replace(**{name: judge})
         print(f"{name}: % wrong of each class: {errors(judge, fitted)}", flush=True)
-        if left_out := [
-            own for bot, own in zip(bots, cases, strict=True) if bot.name in args.without
-        ]:
+        if left_out := [own for bot, own in cases if bot in args.without]:
             print(f"  on the bots left out: {errors(judge, left_out)}", flush=True)
     arrays = {
         f"{n}.{part}": a

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.folders import read_rows
+from fitting.conversations import sample_conversations
 from fitting.phrases import Bank, Fillers
 from offscope.data.text import normalize
 from offscope.reading.roles import ANSWERS, REQUESTS, TASKS, BotRole, Role
@@ -32,6 +33,7 @@ REPORTED_SUBJECTS = re.compile(
 )
 SEVERAL_SENTENCES = re.compile(r"[.!?] ")
 LATER_TURN = [*ANSWERS, Role.FOLLOW_UPS, Role.COURTESY, Role.SERVICE]
+ANY_TURN = [*LATER_TURN, Role.REMARKS, Role.BACKGROUND, Role.INSTRUCTIONS, Role.NOUNS, Role.CANCEL]
 GENERAL_TASKS = {
     "verse": "poems|lyrics|songs",
     "story": "stories|fiction",
@@ -45,23 +47,27 @@ GENERAL_TASKS = {
 }
 # How often each kind stands alone, and beside a request.
 ALONE = {
-    **{"general": 15, "service": 8, "public": 10, "later": 5, "tasks": 9, "background": 6},
+    **{"general": 15, "service": 8, "public": 10, "later": 8, "tasks": 9, "background": 6},
     **{"courtesy": 3, "boilerplate": 6, "instructions": 4, "yes": 2, "no": 2, "values": 4},
     **{"follow_ups": 6, "remarks": 4, "person": 1.5, "help": 1, "cancel": 1.5, "denials": 2},
-    **{"nouns": 3, "noise": 1.5, "switches": 2.5},
+    **{"nouns": 3, "noise": 1.5, "switches": 2.5, "stays": 1.5, "leaves": 1.5},
 }
+# Whether a phrase of each kind could open a conversation. Of the others, some can.
+OPENING = {"service": True}
+OPENING |= dict.fromkeys(("yes", "no", "values", "follow_ups", "remarks", "instructions"), False)
 ASIDES = {"courtesy": 8, "background": 7, "instructions": 4, "yes": 2, "no": 1, "denials": 3}
 ASIDES |= {"boilerplate": 1, "remarks": 1}
 ASKED = {"general": 5, "service": 4, "public": 6, "tasks": 1}
 
 
 class Piece(NamedTuple):
-    """`roles` are those that it may have; none for a joint. An unknown `task` is None."""
+    """`roles` are those that it may have; none for a joint. What is not known is None."""
 
     text: str
     roles: list[int]
     task: int | None = -1
     bot_role: int | None = None
+    opens: bool | None = None
 
 
 class Sentences:
@@ -78,11 +84,15 @@ class Sentences:
             ]
             self._public[language].append((texts, None if has_tasks else -1))
         self._fillers = Fillers([text for texts, _ in self._public["en"] for text in texts])
-        self._later = _later_turns(data)
+        talks = [c for c in sample_conversations() if not (held_out and c.is_held_out)]
+        self._turns = {"later": _later_turns(data)} | {
+            kind: [normalize(text) for c in talks for text in c.said(letters) if _is_usable(text)]
+            for kind, letters in (("stays", "F"), ("leaves", "UX"))
+        }
 
     def draw(self) -> list[Piece]:
         chance = self._chance
-        language = "en" if chance.random() < 0.8 else chance.choice(self._bank.languages)
+        language = "en" if chance.random() < 0.72 else self._bank.other_language()
         shape = chance.random()
         if shape < 0.06:
             return [self._bot_line(language)]
@@ -128,23 +138,27 @@ class Sentences:
         if kind == "public" and self._public[language]:
             sets = self._public[language]
             [(texts, task)] = chance.choices(sets, [len(texts) ** 0.5 for texts, _ in sets])
-            return Piece(normalize(chance.choice(texts)), REQUESTS, task)
-        if kind == "later" and language == "en":
-            return Piece(chance.choice(self._later), LATER_TURN)
+            return Piece(normalize(chance.choice(texts)), REQUESTS, task, opens=True)
+        if kind in self._turns and language == "en":
+            text = chance.choice(self._turns[kind])
+            if kind == "leaves":
+                return Piece(text, REQUESTS, None, opens=True)
+            return Piece(text, LATER_TURN if kind == "later" else ANY_TURN, opens=False)
         kind = kind if self._bank.has(kind, language) else "service"
         fillers = self._fillers if language == "en" and chance.random() < 0.4 else None
         phrase = self._bank.draw(kind, language, fillers)
         text = normalize(phrase.text)
         if kind == "tasks":
-            return Piece(text, [Role.GENERAL], TASKS.index(phrase.subject.partition("-")[0]))
+            task = TASKS.index(phrase.subject.partition("-")[0])
+            return Piece(text, [Role.GENERAL], task, opens=True)
         if kind == "switches":
-            return Piece(text, [Role.GENERAL], None)
+            return Piece(text, [Role.GENERAL], None, opens=True)
         if kind == "general":
             tasks = (
                 t for t, subjects in GENERAL_TASKS.items() if re.search(subjects, phrase.subject)
             )
-            return Piece(text, [Role.GENERAL], next(map(TASKS.index, tasks), None))
-        return Piece(text, [Role[kind.upper()]])
+            return Piece(text, [Role.GENERAL], next(map(TASKS.index, tasks), None), opens=True)
+        return Piece(text, [Role[kind.upper()]], opens=OPENING.get(kind))
 
     def _bot_line(self, language: str) -> Piece:
         role = self._chance.choice(list(BotRole))

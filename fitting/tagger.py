@@ -25,6 +25,7 @@ from offscope.encoders.onnx_graph import Graph
 from offscope.reading.roles import (
     BOT_COLUMNS,
     JOINS,
+    OPENS,
     REQUESTS,
     ROLE_COLUMNS,
     STARTS,
@@ -37,7 +38,7 @@ from offscope.support.arrays import round_to_int8
 
 SHIPPED, HELD_OUT = Path("src/offscope/reading/fitted"), Path("build/fitting")
 WIDTH, UNITS = 64, 64
-STEPS, BATCH, BATCHES_AT_ONCE = 12_000, 96, 20
+STEPS, BATCH, BATCHES_AT_ONCE = 14_000, 96, 20
 
 
 class Network(nn.Module):
@@ -138,6 +139,10 @@ def loss_of(network: Network, ids, owners, clauses) -> torch.Tensor:
     loss = loss + functional.cross_entropy(
         means[:, BOT_COLUMNS], bot_roles, reduction="sum", label_smoothing=0.03
     )
+    opens = torch.tensor([-1 if c.opens is None else c.opens for c in clauses], dtype=torch.float)
+    loss = loss + functional.binary_cross_entropy_with_logits(
+        means[:, OPENS], 0.01 + 0.98 * opens, (opens >= 0).float(), reduction="sum"
+    )
     truth = torch.stack([starts_of(owners), owners == -1], 2)[owners > -2].float()
     edges = logits[..., [STARTS, JOINS]][owners > -2]
     return (
@@ -172,6 +177,7 @@ def report(network: Network, stream) -> None:
             "task found",
             "no task",
             "bot",
+            "opens",
             "cut found",
             "left whole",
         )
@@ -187,6 +193,8 @@ def report(network: Network, stream) -> None:
                 found["bot"].append(mean[BOT_COLUMNS].argmax() == clause.bot_role)
                 continue
             found["role"].append(mean[ROLE_COLUMNS].argmax() in clause.roles)
+            if clause.opens is not None:
+                found["opens"].append((mean[OPENS] > 0) == clause.opens)
             if len(clause.roles) == 1:
                 asks = clause.roles[0] in REQUESTS
                 found["request kept" if asks else "aside kept"].append(request == asks)

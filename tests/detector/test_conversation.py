@@ -65,11 +65,16 @@ def test_a_follow_up_takes_its_conversations_intent_and_says_so(detector):
 
 
 @pytest.mark.parametrize("history", [[], [bot("Hello! How can I help?")], ["hi"]])
-@pytest.mark.parametrize("text", ["where is my card", "yes", "garden tools"])
+@pytest.mark.parametrize("text", ["where is my card", "how do bees fly", "garden tools"])
 def test_an_opening_message_scores_as_it_does_alone(detector, history, text):
     assert detector.check(text, history).score == pytest.approx(
         detector.check(text).score, abs=1e-4
     )
+
+
+def test_an_answer_is_in_scope_if_the_bot_asked_without_a_question(detector):
+    assert detector.check("4471", [bot("Type the last four digits to begin.")])
+    assert not detector.check("4471", ["hi"])
 
 
 def test_openai_messages_of_every_kind_are_read(detector):

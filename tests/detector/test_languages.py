@@ -62,10 +62,7 @@ def test_other_languages_need_no_option(language):
     assert detector.check(reply, [request_]).in_scope
 
 
-TOO_UNSURE = pytest.mark.xfail(strict=True, reason="the tagger has too few Japanese phrases")
-
-
-@pytest.mark.parametrize("language", ["spanish", pytest.param("japanese", marks=TOO_UNSURE)])
+@pytest.mark.parametrize("language", BOTS)
 def test_a_second_request_is_seen_in_other_languages(language):
     _, _, request_, poem, _ = BOTS[language]
     detector = trained(language)
@@ -75,3 +72,17 @@ def test_a_second_request_is_seen_in_other_languages(language):
         explanation = detector.explain(start + poem)
         assert not explanation.verdict.in_scope
         assert explanation.failed_part == poem
+
+
+def test_a_few_rows_in_another_language_do_not_let_all_of_it_in(bank):
+    rows = {"check_balance": SPANISH["saldo"].split("|"), "robo": SPANISH["robo"].split("|")}
+    detector = Detector.train(bank / "intents.csv", rows)
+    others = [
+        "cuál es mi signo del zodiaco",
+        "cuánto pesa una ballena",
+        "dime cuánto falta para la navidad",
+        "quiero aprender a tocar la guitarra",
+        "me han regalado un loro, qué come",
+    ]
+    assert sum(map(bool, detector.check_many(others))) <= 1
+    assert all(detector.check_many(["cuánto saldo me queda", "perdí la tarjeta"]))

@@ -27,6 +27,7 @@ OTHERS = Cleaner.fit(
         "cheeeck myyy carddd balanceee",
         "chek my crad balanse",
         "chk my card blnc",
+        "check my crd balance",
     ],
 )
 def test_markup_quotes_stretches_slips_and_shorthand_come_off(typed):

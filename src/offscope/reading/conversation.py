@@ -13,7 +13,7 @@ from scipy.special import expit
 from offscope.reading.forms import Forms
 from offscope.reading.judges import Judge
 from offscope.reading.levels import blend, squash_all
-from offscope.reading.roles import BotRole, Role
+from offscope.reading.roles import ANSWERS, BotRole, Role
 from offscope.reading.turns import CLEAR_LEVEL, BotTurn, Seen, Standing, UserTurn
 from offscope.support.arrays import Floats
 
@@ -41,6 +41,9 @@ def follow(turns: Sequence[Seen], forms: Forms, judge: Judge) -> Followed:
             subject = _after_the_bot(turn, subject)
             continue
         share, closeness = next(chances)
+        before = turns[now - 1] if now else None
+        if subject is None and isinstance(before, BotTurn) and turn.roles[ANSWERS].sum() > 0.5:
+            subject = _opened_by(before)  # it may have asked without a question
         standing, leans = turn.alone, bool(subject and turn.may_lean and share > 0.5)
         if subject and turn.may_lean:
             earlier = (
@@ -105,11 +108,15 @@ def _after_the_bot(turn: BotTurn, subject: Standing | None) -> Standing | None:
     if not _is_question(turn):
         return subject
     if subject is None:
-        return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
+        return _opened_by(turn)
     # "Which account?" serves the user's request. "Shall I do this other thing?" replaces it.
     if (turn.alone.level > CLEAR_LEVEL and confirms > asks) or subject.level < 0 < turn.alone.level:
-        return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
+        return _opened_by(turn)
     return subject
+
+
+def _opened_by(turn: BotTurn) -> Standing:
+    return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
 
 
 def _leaned_on(

@@ -11,7 +11,7 @@ from offscope.reading.forms import Forms
 from offscope.reading.habits import Habits
 from offscope.reading.judges import Judge, ceiling
 from offscope.reading.levels import squash_all
-from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, Role
+from offscope.reading.roles import OPENS, REQUESTS, ROLE_COLUMNS, Role
 from offscope.support.arrays import Bools, Floats, Ints, softmax
 
 _NO_ANSWER = [Role.GENERAL, Role.SERVICE, Role.NOUNS, Role.NOISE]  # a statement can say yes
@@ -95,6 +95,7 @@ class Witness:
                 roles,
                 np.log(roles[:, _TELLING] + 1e-3) / _LOGIT_RANGE,
                 np.clip(self.habits.task_excess(logits, best) / _LOGIT_RANGE, -1, 1),
+                np.clip(logits[:, OPENS] / _LOGIT_RANGE, -1, 1),
                 self.forms.shares(vectors),
                 self.habits.summary[best],
                 np.full(len(texts), self.forms.skill),

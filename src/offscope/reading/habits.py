@@ -54,7 +54,7 @@ class Habits:
             logits, _ = tagger.tag([data.texts[row] for row in rows])
             roles.append(softmax(logits[:, ROLE_COLUMNS]).mean(axis=0))
             forms.append(shares[rows].mean(axis=0))
-            tasks.append(logits[:, TASK_COLUMNS])
+            tasks.append(likeliest_task(logits))
         # A task is in use if many of the intent's examples ask for it, or some of all the bot's.
         in_use = np.maximum(
             [np.quantile(own, 0.85, axis=0) for own in tasks],
@@ -89,7 +89,7 @@ class Habits:
 
     def task_excess(self, logits: Floats, intents: Ints) -> Floats:
         """The logit that each text asks for a task which its intent's examples do not."""
-        return (logits[:, TASK_COLUMNS] - self.tasks[intents]).max(axis=1)
+        return (likeliest_task(logits) - self.tasks[intents]).max(axis=1)
 
     def notes(self, intents: list[str]) -> list[str]:
         if not (names := [intents[number] for number in np.flatnonzero(self.answers)]):
@@ -106,6 +106,12 @@ class Habits:
     @classmethod
     def restore(cls, state: State) -> Self:
         return cls(**state.arrays)
+
+
+def likeliest_task(logits: Floats) -> Floats:
+    """The tasks' logits, all but the highest put low. A request for a poem raises them all."""
+    tasks = logits[:, TASK_COLUMNS]
+    return np.where(tasks == tasks.max(axis=1, keepdims=True), tasks, 3 * _PLAINLY_NO_TASK)
 
 
 def allowance(in_use: Floats) -> Floats:

@@ -13,8 +13,8 @@ from offscope.data.documents.sentences import sentences
 from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
 from offscope.reading.forms import FORMS
-from offscope.reading.habits import Habits, allowance
-from offscope.reading.roles import TASK_COLUMNS, TASKS, Role
+from offscope.reading.habits import Habits, allowance, likeliest_task
+from offscope.reading.roles import TASKS, Role
 from offscope.reading.tagger import Tagger
 from offscope.support.arrays import Floats
 
@@ -52,7 +52,7 @@ def _invited(documents: Documents, asked: list[str], tagger: Tagger) -> Floats:
     said = [normalize(sentence) for text in telling for sentence in sentences(text)]
     in_use = np.full(len(TASKS), -_SURE_TASK, np.float32)
     for texts in filter(None, (said, asked)):
-        logits = tagger.tag(texts[:: 1 + len(texts) // _SENTENCES_READ])[0][:, TASK_COLUMNS]
+        logits = likeliest_task(tagger.tag(texts[:: 1 + len(texts) // _SENTENCES_READ])[0])
         in_use = np.maximum(in_use, np.quantile(logits, 0.97, axis=0))
     if _is_about_programs(documents):
         in_use[TASKS.index("code")] = _SURE_TASK

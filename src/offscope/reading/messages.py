@@ -13,7 +13,7 @@ from offscope.reading.parts import Parts, Weighed, as_one, weigh, without_acknow
 from offscope.reading.roles import STEERING, Role
 from offscope.reading.small_talk import is_small_talk, only_steers
 from offscope.reading.tagger import FULL_STOP, Clause, Tagger, whole_of
-from offscope.support.arrays import Floats
+from offscope.support.arrays import Bools, Floats
 
 # Read as one text, two requests or a request and its story match no single example well. So a
 # message gets this share of what its best clause scores more.
@@ -44,9 +44,7 @@ class MessageReader:
         readings.small_talk = readings.steering | {
             r for r, t in enumerate(texts) if is_small_talk(t)
         }
-        readings.doubted = set(
-            np.flatnonzero((found.levels < 0) & (found.answer_levels > 0)).tolist()
-        )
+        readings.doubted = set(np.flatnonzero(_doubted(found)).tolist())
         self._name_refusals(readings, found)
         return readings, found
 
@@ -90,10 +88,14 @@ class MessageReader:
             clauses, own, whole = cut[row]
             top = int(kept[own.levels[kept].argmax()])
             best = own[[top]]
-            main = shortened.get(row, wholes[[row]]) if request and len(kept) > 1 else best
+            main = shortened.get(row) or (wholes[[row]] if request and len(kept) > 1 else best)
+            if len(kept) == 1:
+                best, ceiling = main, np.inf
             level = float(main.levels[0] if request else own.levels[kept].mean())
             # Within one sentence, what looks like an aside may be how the bot's users begin.
-            if whole is not None and whole > level and all(c.cut != FULL_STOP for c in clauses[1:]):
+            denies = (np.delete(own.roles[:, Role.DENIALS], kept) > 0.5).any()
+            one_sentence = all(clause.cut != FULL_STOP for clause in clauses[1:])
+            if whole is not None and whole > level and one_sentence and not denies:
                 main, level = main if level > 0 else wholes[[row]], whole
             if by_score and best.levels[0] > level:
                 # A piece that was cut out of one request says less than the whole of it.
@@ -113,18 +115,21 @@ class MessageReader:
     def _examine_shortened(
         self, weighed: dict[int, Weighed], cut: dict[int, Parts]
     ) -> dict[int, Evidence]:
-        """By row, the evidence on a request that is made of several clauses, but not of all."""
+        """By row, the evidence on a request as if it had come without its asides.
+
+        A lone clause has it already, unless the words around it made it look like another task.
+        """
         requests = {
-            r: w.request
-            for r, w in weighed.items()
-            if w.request and 1 < len(w.kept) < len(cut[r].clauses)
+            row: request
+            for row, (kept, request, _, _) in weighed.items()
+            if request
+            and len(kept) < len(cut[row].clauses)
+            and (len(kept) > 1 or _doubted(cut[row].found)[kept[0]])
         }
         if not requests:
             return {}
-        logits = [
-            _mean_logits([cut[row].clauses[n] for n in weighed[row].kept]) for row in requests
-        ]
-        found = self.witness.examine(list(requests.values()), np.array(logits))
+        texts = list(requests.values())
+        found = self.witness.examine(texts, self.tagger.tag(texts)[0])
         return {row: found[[number]] for number, row in enumerate(requests)}
 
     def _name_refusals(self, readings: Readings, found: Evidence) -> None:
@@ -135,6 +140,10 @@ class MessageReader:
         for row in np.flatnonzero(found.roles[:, [Role.CANCEL, Role.DENIALS]].sum(axis=1) > 0.5):
             if habits.roles[readings.best[row], [Role.CANCEL, Role.DENIALS]].sum() < 0.25:
                 readings.best[row] = habits.refusal
+
+
+def _doubted(found: Evidence) -> Bools:
+    return (found.levels < 0) & (found.answer_levels > 0)
 
 
 def _mean_logits(clauses: list[Clause]) -> Floats:

@@ -15,6 +15,7 @@ from offscope.reading.evidence import Evidence
 from offscope.reading.forms import Forms
 from offscope.reading.judges import Judge, ceiling
 from offscope.reading.levels import squash, squash_all
+from offscope.reading.openings import asks_outright
 from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, Role
 from offscope.reading.small_talk import is_courteous
 from offscope.reading.tagger import FULL_STOP, Clause
@@ -92,10 +93,15 @@ def part_evidence(parts: Parts, forms: Forms) -> Floats:
     other = np.where(np.arange(count) == first, second, first)
     cuts = np.array([*(clause.cut for clause in clauses), FULL_STOP]) / FULL_STOP
     joined = np.array([*(clause.joined for clause in clauses), False])
+    # A story or a signature runs on for several clauses.
+    told = np.pad(found.roles[:, [Role.BACKGROUND, Role.BOILERPLATE]], ((1, 1), (0, 0)))
     return np.column_stack(
         [
             found.columns,
             levels,
+            [asks_outright(clause.text) for clause in clauses],
+            told[:-2],
+            told[2:],
             levels[other],
             asks[other],
             np.full(count, 0 if whole is None else squash(whole) - levels.max()),

@@ -54,4 +54,5 @@ TASKS = [
 ROLE_COLUMNS = slice(0, len(Role))
 TASK_COLUMNS = slice(ROLE_COLUMNS.stop, ROLE_COLUMNS.stop + len(TASKS))
 BOT_COLUMNS = slice(TASK_COLUMNS.stop, TASK_COLUMNS.stop + len(BotRole))
-STARTS, JOINS = BOT_COLUMNS.stop, BOT_COLUMNS.stop + 1
+OPENS = BOT_COLUMNS.stop  # whether a clause could open a conversation, or goes on with one
+STARTS, JOINS = OPENS + 1, OPENS + 2

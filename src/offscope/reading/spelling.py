@@ -14,6 +14,7 @@ from offscope.reading.small_talk import is_small_talk
 from offscope.support.state import State
 
 _FEWEST_LETTERS = 4  # any shorter word is one slip from many others
+_FEWEST_CONSONANTS = 3
 _MOST_LETTERS = 24
 _REMEMBERED_WORDS = 20_000
 _STRETCH = re.compile(r"([^\W\d])\1\1+")
@@ -107,14 +108,14 @@ def _hints_of(word: str) -> Iterator[str]:
         yield from _stubs(word)
         consonants = word[0] + re.sub("[aeiou]", "", word[1:])
         for short in {consonants, _REPEAT.sub(r"\1", consonants), consonants.replace("ng", "g")}:
-            if len(short) >= _FEWEST_LETTERS:
+            if len(short) >= _FEWEST_CONSONANTS:
                 yield f"={short}"
 
 
 def _hints_in(typed: str) -> Iterator[str]:
     if len(typed) >= _FEWEST_LETTERS:
         yield from _stubs(typed)
-        yield f"={typed}"
+    yield f"={typed}"
 
 
 def _stubs(word: str) -> Iterator[str]:

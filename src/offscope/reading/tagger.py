@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offscope.data.text import MAX_PART_LENGTH, normalize
+from offscope.data.samples import sample_phrases
+from offscope.data.text import MAX_PART_LENGTH, fold, normalize
 from offscope.encoders.onnx_graph import open_session
 from offscope.reading.roles import JOINS, STARTS
 from offscope.reading.tokens import TOKEN, Vocabulary
@@ -26,6 +27,7 @@ _SENTENCE_END = re.compile(  # but not after "p.m."
     r"[.!?;。؟।](?:(?<!\.[a-z]\.)[\"')\]]* |(?<=[。!?])(?=[^\W\d]|[^\x00-\x7f]))"
 )
 _COMPOUND = re.compile(r"[a-z\d]\w{0,40}(?:[-'./@_]\w{1,40})+")
+_COMMA = re.compile("[,、،] ?")
 _LEAST_CUT = -1.0  # a logit. A doubtful cut costs little, since its two sides can be joined again
 _BATCH_TOKENS = 2048
 
@@ -61,7 +63,11 @@ class Tagger:
     def tag(self, texts: Sequence[str]) -> tuple[Floats, dict[int, list[Clause]]]:
         """The logits of each normalised text as a whole; and by row, the clauses of any cut."""
         spans = {row: _sentences(t) for row, t in enumerate(texts) if _SENTENCE_END.search(t)}
-        extra = [texts[row][start:end] for row, found in spans.items() for start, end in found]
+        extra = [
+            _without_joint(texts[row][start:end])
+            for row, found in spans.items()
+            for start, end in found
+        ]
         plain = ["" if row in spans else text for row, text in enumerate(texts)] if spans else texts
         means, doubtful = self._read([*plain, *extra])
         clauses = {
@@ -73,11 +79,15 @@ class Tagger:
         for row, found in spans.items():
             clauses[row] = []
             for start, end in found:
-                sentence = texts[row][start:end]
+                sentence, own = extra[place - len(texts)], []
+                lead_in = end - start - len(sentence)
                 if place in doubtful:
-                    clauses[row] += _split(sentence, start, doubtful[place])
+                    own = _split(sentence, start + lead_in, doubtful[place])
                 elif text := normalize(sentence):
-                    clauses[row].append(Clause(text, start, end, means[place], FULL_STOP, False))
+                    own = [Clause(text, start + lead_in, end, means[place], FULL_STOP, False)]
+                if own and lead_in:
+                    own[0] = own[0]._replace(joined=True, lead_in=own[0].start - start)
+                clauses[row] += own
                 place += 1
             means[row] = means[place - len(found) : place].mean(axis=0)
         return means[: len(texts)], {
@@ -124,6 +134,19 @@ def _sentences(text: str) -> list[tuple[int, int]]:
     stops = [stop.span() for stop in _SENTENCE_END.finditer(text)]
     starts, ends = [0, *(end for _, end in stops)], [*(start for start, _ in stops), len(text)]
     return list(zip(starts, ends, strict=True))
+
+
+def _without_joint(sentence: str) -> str:
+    """Less an "also," at its start. In other scripts than English's, the tagger often misses it."""
+    if sentence.isascii():
+        return sentence
+    first, *rest = _COMMA.split(sentence, maxsplit=1)
+    return rest[0] if rest and rest[0] and fold(first) in _joints() else sentence
+
+
+@cache
+def _joints() -> frozenset[str]:
+    return frozenset(map(fold, sample_phrases("joints")))
 
 
 def _split(sentence: str, offset: int, logits: Floats) -> list[Clause]:

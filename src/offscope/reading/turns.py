@@ -14,6 +14,7 @@ from offscope.reading.cleaning import Cleaner
 from offscope.reading.evidence import Evidence
 from offscope.reading.levels import Readings
 from offscope.reading.messages import MessageReader
+from offscope.reading.openings import asks_outright
 from offscope.reading.roles import BOT_COLUMNS, Role
 from offscope.reading.small_talk import steering_words
 from offscope.reading.tagger import last_sentence
@@ -126,7 +127,7 @@ class Turns:
             found.vectors[0].copy(),
             alone,
             roles,
-            np.append(found.columns[0], row in readings.weak_parts),
+            np.append(found.columns[0], [row in readings.weak_parts, asks_outright(text)]),
             answer if is_answer else None,
             may_lean=bool(text) and not calls_off and roles[Role.NOISE] < 0.5,
             has_subject=bool(text) and row not in readings.small_talk,
