@@ -25,6 +25,7 @@ LAYERS = [
     "sklearn",
     "evaluation",
     "discovery",
+    "review",
     "reports",
     "batch",
     "server",
@@ -70,7 +71,9 @@ def test_no_modules_import_each_other():
     TopologicalSorter({module: imports_of(module) for module in MODULES}).prepare()
 
 
-@pytest.mark.parametrize("stage", ["reading", "decision", "evaluation", "discovery", "server"])
+@pytest.mark.parametrize(
+    "stage", ["reading", "decision", "evaluation", "discovery", "review", "server"]
+)
 def test_only_training_and_storage_know_a_single_method(stage):
     used = {name for m in MODULES if m.startswith(f"offscope.{stage}") for name in imports_of(m)}
     general = {"offscope.methods", "offscope.methods.protocol", "offscope.methods.settings"}

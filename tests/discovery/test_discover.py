@@ -109,3 +109,13 @@ def test_subjects_are_found_whatever_all_vectors_share(monkeypatch, shared, room
     found = grouping.group_rejected(vectors, np.ones(len(subjects), int), verdicts)
     assert [sorted(group) for group in found.groups] == [[*range(40, 60)], [*range(60, 72)]]
     assert list(found.leftovers) == [*range(72, 82)]
+
+
+def test_a_missing_subject_is_found_behind_a_broad_intent(detector, lines):
+    shops = "Starbucks", "Amazon", "Target", "Walmart", "Apple", "Visa", "Costco", "Ikea"
+    gifts = {f"what is the balance on my {shop} gift card" for shop in shops}
+    found = discover(detector, [*lines[::3], *gifts])
+    [group] = [group for group in found.hidden if group.typical[0] in gifts]
+    assert {message.text for message in group.messages} <= gifts
+    assert (group.accepted, group.nearest_intent) == (True, "check_balance")
+    assert any(row["text"] in gifts and row["group"] > len(found.groups) for row in found.to_label)

@@ -5,14 +5,14 @@ Notes are saved with a model, so they hold counts, and no cell or file name of t
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from offscope.data.cells import cell_history, cell_text, cell_turn
 from offscope.data.columns import find_columns, is_bot, is_user
-from offscope.data.examples import Example
+from offscope.data.examples import Example, Turn
 from offscope.data.formats import read_table, tables_among
 from offscope.data.history import content_text, read_history
 from offscope.data.notes import Notes, counted
@@ -24,8 +24,11 @@ from offscope.errors import DataError
 
 MAX_LOG_MESSAGES = 20_000
 MAX_OPEN_DIALOGUES = 250_000
+# What is recalled of a conversation, to show beside a message.
+_RECALLED_TURNS, _RECALLED_CHARACTERS, _RECALLED_DIALOGUES = 4, 400, 5000
 
-Message = tuple[str, bool]  # its text, and whether the user had spoken before it
+History = tuple[Turn, ...]
+Message = tuple[str, bool, History]  # its text, whether the user had spoken, and the last turns
 
 
 def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> list[str]:
@@ -37,7 +40,7 @@ def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> lis
     if source is None:
         return []
     said, sample = Notes(), _Sample(seed)
-    for text, later in user_messages(source, said):
+    for text, later, _ in user_messages(source, said):
         if not sample.add(text, later):
             said.leave_out("with no words")
     logs = sample.messages()
@@ -66,15 +69,15 @@ def user_messages(source: Any, notes: Notes) -> Iterator[Message]:
                 continue
             plain = stand_alone and isinstance(row[0], str)
             try:
-                messages = [(row[0], False)] if plain else _row_messages(dialogues, notes, *row)
+                messages = [(row[0], False, ())] if plain else _row_messages(dialogues, notes, *row)
             except DataError:
                 notes.leave_out("whose text, history or turn number cannot be read")
                 continue
-            for text, later in messages:
+            for text, later, history in messages:
                 if len(text) > MAX_MESSAGE_LENGTH:
                     notes.leave_out(f"of over {MAX_MESSAGE_LENGTH:,} characters")
                 elif text := text.strip():
-                    yield text, later
+                    yield text, later, history
                 elif not plain:
                     notes.leave_out("with no text")
 
@@ -103,6 +106,8 @@ def _row_messages(
     turn: Any,
 ) -> list[Message]:
     if is_bot(role):
+        if isinstance(cell, str) and (name := cell_text(dialogue)):
+            dialogues.recall(name, cell_turn(turn), Turn("assistant", cell))
         notes.leave_out("with a role of the bot's")
         return []
     if not is_user(role):
@@ -111,13 +116,22 @@ def _row_messages(
             "Give the bot's and staff's rows the role 'assistant'."
         )
     if isinstance(cell, list | tuple) and not role:  # a whole conversation
-        texts = [turn.text for turn in read_history(cell) if turn.role == "user"]
-        return [(text, number > 0) for number, text in enumerate(texts or [""])]
+        turns = read_history(cell)
+        asked = [at for at, turn in enumerate(turns) if turn.role == "user"]
+        found = [(turns[at].text, at > asked[0], _last(turns, at)) for at in asked]
+        return found or [("", False, ())]
     text = cell_text(content_text(cell) if isinstance(cell, list) else cell)
-    later = any(earlier.role == "user" for earlier in cell_history(history))
+    turns = cell_history(history)
+    later, before = any(earlier.role == "user" for earlier in turns), _last(turns, len(turns))
     if name := cell_text(dialogue):
         later |= dialogues.has_earlier(name, cell_turn(turn))
-    return [(text, later)]
+        before = before or dialogues.recall(name, cell_turn(turn), Turn("user", text))
+    return [(text, later, before)]
+
+
+def _last(turns: Sequence[Turn], end: int) -> History:
+    recent = turns[max(end - _RECALLED_TURNS, 0) : end]
+    return tuple(Turn(role, text[-_RECALLED_CHARACTERS:]) for role, text in recent)
 
 
 class _Dialogues:
@@ -125,6 +139,16 @@ class _Dialogues:
 
     def __init__(self) -> None:
         self._earliest: OrderedDict[int, int] = OrderedDict()
+        self._said: OrderedDict[int, list[tuple[int, Turn]]] = OrderedDict()
+
+    def recall(self, dialogue: str, turn: int | None, said: Turn) -> History:
+        """Note what was `said`, and give those of the rows before it that came earlier."""
+        key, turn = hash(dialogue), turn or 0
+        rows = self._said.pop(key, [])
+        self._said[key] = [*rows, (turn, _last([said], 1)[0])][-_RECALLED_TURNS:]
+        if len(self._said) > _RECALLED_DIALOGUES:
+            self._said.popitem(last=False)
+        return tuple(text for at, text in sorted(rows, key=lambda row: row[0]) if at <= turn)
 
     def has_earlier(self, dialogue: str, turn: int | None) -> bool:
         key, turn = hash(dialogue), turn or 0

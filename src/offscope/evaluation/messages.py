@@ -60,7 +60,7 @@ def _have_no_labels(sources: Sequence[Any]) -> bool:
 def _read_as_logs(sources: Sequence[Any], notes: list[str]) -> list[Example]:
     said = Notes()
     found = [message for source in sources for message in user_messages(source, said)]
-    if any(later for _, later in found):
+    if any(later for _, later, _ in found):
         said.add("The messages were read as logs, so each is judged without its history.")
     said.tell(notes)
-    return [Example(text, UNLABELLED, labelled=False) for text, _ in found]
+    return [Example(text, UNLABELLED, labelled=False) for text, *_ in found]

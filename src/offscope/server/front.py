@@ -9,7 +9,7 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -29,6 +29,8 @@ PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
 PUBLIC_FOLDERS = tuple(f"/{folder}/" for folder in ASSET_FOLDERS)
 MODEL_PATH = "/v1/model"
 CHOICE = "offscope.choice"  # where FastAPI's routes find it in the scope
+
+Body = TypeVar("Body", bound=BaseModel)
 
 
 class Operation(NamedTuple):
@@ -70,7 +72,7 @@ class Front:
             self._admit(path, headers)
             if operation:
                 async with self.uploads.body(receive, headers, operation.max_bytes) as body:
-                    work = operation.handler(_parse(body, operation.body), choice)
+                    work = operation.handler(parse(body, operation.body), choice)
                 reply = Reply(200, to_json(await while_connected(work, receive)))
         except (Exception, asyncio.CancelledError) as error:
             problem = as_http(error)
@@ -98,7 +100,7 @@ class Front:
         return None
 
 
-def _parse(body: bytearray, model: type[BaseModel]) -> BaseModel:
+def parse(body: bytearray, model: type[Body]) -> Body:
     try:
         value = json.loads(body)
     except (ValueError, RecursionError) as error:

@@ -88,7 +88,7 @@ def run_server(
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
-    with _listen(host, port, config.backlog) as listener, reloader.watching(), one_blas_thread():
+    with listen(host, port, config.backlog) as listener, reloader.watching(), one_blas_thread():
         # Uvicorn raises the signal again once it has drained. With this handler, that exits 0.
         stops = (signal.SIGTERM, signal.SIGINT)
         handlers = {stop: signal.signal(stop, server.handle_exit) for stop in stops}
@@ -119,7 +119,7 @@ def _check_upstream(upstream: str, own_port: int) -> None:
         raise DataError(f"--upstream names this server's own port, {port}. Choose another --port.")
 
 
-def _listen(host: str, port: int, backlog: int) -> socket.socket:
+def listen(host: str, port: int, backlog: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=backlog)

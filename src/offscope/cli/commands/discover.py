@@ -55,22 +55,26 @@ def discover(
     say(
         f"\n{written} holds the {len(found.to_label)} messages most worth labelling. Fill in its "
         "intent column (an intent, a new one, or oos), then run:\n"
-        f"  offscope train DATA {shlex.quote(str(written))} -o NEW"
+        f"  offscope train DATA {shlex.quote(str(written))} -o NEW\n"
+        "Or answer them one key at a time:\n"
+        f"  offscope review {shlex.quote(str(model))} {shlex.quote(str(logs))} -o NEW"
     )
 
 
 def _show(found: "Discovery") -> None:
     say(f"{found.rejected:,} of {found.messages:,} messages are out of scope.")
     say_notes(found.notes)
-    for number, group in enumerate(found.groups[:_SHOWN], 1):
+    hidden = enumerate(found.hidden[:_SHOWN], len(found.groups) + 1)
+    for number, group in [*enumerate(found.groups[:_SHOWN], 1), *hidden]:
         about = f" about {', '.join(group.phrases)}" if group.phrases else ""
         say(f"\n{number}. {group.size:,} messages{about}")
-        say(f"   Nearest intent: {group.nearest_intent}")
+        kind = "Accepted, but unlike the examples of" if group.accepted else "Nearest intent:"
+        say(f"   {kind} {group.nearest_intent}")
         for message in group.messages[: len(group.typical)]:
             times = f"  ({message.count:,} times)" if message.count > 1 else ""
             say(f"   - {' '.join(message.text.split())[:200]}{times}")
     others = {
-        "Smaller groups": len(found.groups[_SHOWN:]),
+        "Smaller groups": len(found.groups[_SHOWN:] + found.hidden[_SHOWN:]),
         "Near misses, close to accepted messages": sum(
             message.count for message in found.near_misses
         ),

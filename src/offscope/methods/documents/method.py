@@ -79,6 +79,9 @@ class Documented(Method):
         own = self.bot.kernel.score_samples(phrases) if self.bot else None
         return self._scores(phrases, self.encoder.encode_samples(phrases), own)
 
+    def remembering(self, vectors: dict[str, Floats]) -> Self:
+        return replace(self, encoder=RememberingEncoder(self.encoder, vectors))
+
     def embed_samples(self, phrases: Sequence[str]) -> Floats:
         return self.encoder.encode_samples(phrases)
 

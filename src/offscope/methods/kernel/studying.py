@@ -1,9 +1,10 @@
-"""Learn `Lessons` from unlabeled logs (positive-unlabeled learning), and from negatives among them.
+"""Learn `Lessons` from unlabeled logs (positive-unlabeled learning).
 
 A line's own score is a noisy sign of whether it is in scope; its neighbours' scores are a second
-sign. So one kernel regression is fitted to how far each line falls short of a typical score, to 0
-at each example, and to a plain shortfall at each negative. A missing intent is a region with many
-weak lines and no example, and sinks as a whole. A stray weak line among good ones moves nothing.
+sign. So one kernel regression is fitted to how far each line falls short of a typical score, and
+to 0 at each example. A missing intent is a region with many weak lines and no example, and sinks
+as a whole. A stray weak line among good ones moves nothing. A negative lowers the lines around it,
+and so sinks their region too.
 
 Traffic in another style than the examples scores lower throughout. So "typical" is the middle of
 the examples or of the logs, whichever is lower, and such traffic sinks little.
@@ -31,8 +32,6 @@ from offscope.support.progress import track
 
 # `benchmarks/small_bots.py --ablations` shows what other values cost.
 GAIN, RIDGE = 3.0, 3.0
-# In levels. With a hundred answers on the small bots' traffic, 3 to 5 do about equally well.
-_NEGATIVE_TARGET = -4.0
 _MOST_CROWDS = 700  # of lines, and of examples; larger logs make larger crowds
 _MOST_SINGLE_ROWS = 400
 _LINES_READ_AGAIN = 2000  # for each fold; a held-out example changes only the lines near it
@@ -52,19 +51,17 @@ def study(
     They build on `earlier` ones, unless those were learned from logs like these.
     """
     data = learner.data
-    examples, labelled = len(data.texts), len(data.texts + data.negatives)
-    logs = learner.encode(data.logs)
-    rows = Features.stack([learner.features[:labelled], logs])
-    single = np.union1d(np.arange(examples, labelled), new_rows).astype(int)
-    crowds = np.vstack([_crowds(v, seed) for v in (rows.vectors[:examples], logs.vectors)])
-    centres = np.vstack([crowds, rows.vectors[single[:: 1 + len(single) // _MOST_SINGLE_ROWS]]])
-    regression = _Regression(rows, _start(earlier, centres, rows))
-    weak, typical = np.quantile(scope.scores(learner.held_out_signals), [0.05, 0.5])
+    examples, logs = len(data.texts), learner.encode(data.logs)
+    rows = Features.stack([learner.features[:examples], logs])
+    # New rows are the owner's answers on hard lines, so the term must be able to turn at each.
+    single = learner.features.vectors[[*new_rows[:: 1 + len(new_rows) // _MOST_SINGLE_ROWS]]]
+    crowds = [_crowds(vectors, seed) for vectors in (rows.vectors[:examples], logs.vectors)]
+    regression = _Regression(rows, _start(earlier, np.vstack([*crowds, single]), rows))
+    typical = np.median(scope.scores(learner.held_out_signals))
 
     def targets(scores: Floats) -> Floats:
         shortfalls = np.minimum(scores - min(np.median(scores), typical), 0)
-        negatives = np.full(len(data.negatives), _NEGATIVE_TARGET * (typical - weak))
-        return np.concatenate([np.zeros(examples), negatives, GAIN * shortfalls])
+        return np.pad(GAIN * shortfalls, (examples, 0))
 
     scores = scope.scores(head.read(logs)[1])
     lessons = regression.solve(targets(scores), without=np.zeros(0, int))
@@ -76,8 +73,7 @@ def study(
         near = np.argsort(-nearness, kind="stable")[:_LINES_READ_AGAIN]
         unlifted = scores.copy()
         unlifted[near] = scope.scores(learner.folds[fold].read(logs[near])[1])
-        negatives, lines = (learner.share_of(fold, len(t)) for t in (data.negatives, data.logs))
-        without = np.concatenate([held, examples + negatives, labelled + lines])
+        without = np.append(held, examples + learner.share_of(fold, len(logs)))
         blind.append(regression.solve(targets(unlifted), without))
         gaps = (lessons.term(rows[held]) - blind[-1].term(rows[held])).round(3).tolist()
         optimism.update(zip((data.texts[row] for row in held), gaps, strict=True))
