@@ -23,6 +23,7 @@ from fitting.bots import Bot
 from fitting.cases import Cases, Composer
 from fitting.conversations import sample_conversations
 from fitting.phrases import Bank, is_held_out
+from offscope import Detector
 from offscope.data.samples import Phrase, phrases_of
 from offscope.reading import forms, judges, tagger
 from offscope.reading.judges import Judge, Judges
@@ -111,6 +112,21 @@ def errors(judge: Judge, cases: list[Cases]) -> str:
     return " ".join(f"{100 * share:.1f}" for share in by_class)
 
 
+def half_of_the_topics(folder: Path, half: int) -> tuple[Bot, list[dict]]:
+    """A bot, its conversations, and the other half's openings put into them as switches.
+
+    Those share dates, places and a manner of speech with the conversation, as real ones do.
+    """
+    train, rows = (read_rows(folder / f"{part}.jsonl") for part in ("train", "val"))
+    topics = sorted({row["intent"] for row in train})[half::2]
+    bot = Bot(folder.name, Detector.train([r for r in train if r["intent"] in topics]), [], [])
+    own = [row for row in rows if row["intent"] in topics and row["history"]]
+    others = [r["text"] for r in rows if r["intent"] not in [*topics, "oos"] and not r["history"]]
+    chance = random.Random(half)
+    switches = [{**chance.choice(own), "text": text, "kind": "switch"} for text in others * 3]
+    return bot, own + switches
+
+
 class Material:
     """The bots and the whole conversations. Make it, and use it, inside `reading_with`."""
 
@@ -126,6 +142,7 @@ class Material:
             self._talkers = [
                 (Bot.train(sgd), read_rows(sgd / "val.jsonl"), (1.5, 5)),
                 (Bot.of_assistants(talks), [row for talk in talks for row in talk.rows()], (4, 2)),
+                *((*half_of_the_topics(sgd, half), (1, 3)) for half in (0, 1)),
             ]
         self._bank = Bank(is_held_out, random.Random(0))
 
