@@ -24,7 +24,7 @@ from offscope.data.text import clip
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.kernel import learner
 from offscope.methods.kernel.head import SIGNALS
-from offscope.methods.kernel.scope import knee_of, spread_of, terms_of, units_of
+from offscope.methods.kernel.scope import knee_of, spread_of, terms_of
 from offscope.methods.protocol import Materials
 from offscope.methods.settings import Settings
 from offscope.training.rows import build_training_set, cleaner_for
@@ -32,7 +32,8 @@ from offscope.training.rows import build_training_set, cleaner_for
 SHIPPED = Path("src/offscope/methods/kernel/weights.json")
 # Most of the bots' out-of-scope rows are near misses. Real bots are also asked anything at all.
 GENERAL_SHARE = 0.3
-# Nearly all sets are written by crowd workers, so the two of real traffic count double.
+# Nearly all sets are written by crowd workers, so the two of real traffic count double. So do
+# the four full sets, which stand for all large bots, and have no variants.
 REAL_TRAFFIC = ("curekart", "sofmattress")
 NEGATIVES = 30
 
@@ -59,7 +60,6 @@ class Trial:
         ]
         texts = [row.text for row in rows] + general[:: len(general) // 300]
         _, signals = found.head().read(found.encode([clip(cleaner.clean(text)) for text in texts]))
-        signals = signals / units_of(found.featurizer.words.weight)
         in_scope = np.array([row.intent is not None for row in rows])
         knee = knee_of(found.held_out_signals)
         return cls(
@@ -83,7 +83,8 @@ class Trial:
         labels = np.pad(self.in_scope, (0, len(self.general)))
         own = np.where(self.in_scope, 1 / self.in_scope.sum(), 1 / (~self.in_scope).sum())
         weights = np.append(own, np.full(len(self.general), GENERAL_SHARE / len(self.general)))
-        weights *= (1 + (self.name in REAL_TRAFFIC)) * (1 if self.variant == "whole" else 0.3)
+        double = self.name in REAL_TRAFFIC or self.name.startswith("full")
+        weights *= (1 + double) * (1 if self.variant == "whole" else 0.3)
         return terms - terms[labels].mean(axis=0), labels, weights
 
 

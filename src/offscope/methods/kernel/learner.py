@@ -121,6 +121,4 @@ class Learner:
         return np.vstack([np.zeros((0, len(SIGNALS))), *found])
 
     def scope(self) -> Scope:
-        return Scope.fit(
-            len(self.data.intents), self.featurizer.words.weight, self.held_out_signals
-        )
+        return Scope.fit(len(self.data.intents), self.held_out_signals)

@@ -17,7 +17,6 @@ from offscope.support.arrays import Floats
 from offscope.support.state import State
 
 _LOWEST = [SIGNALS.index("lowest"), SIGNALS.index("words_lowest")]
-_OVERLAP = SIGNALS.index("overlap")
 _USUAL_LOWEST = 0.25  # the share of in-scope messages whose lowest output counts against them
 LOGITS_PER_OUTPUT = 8.0  # puts the score on about the scale of the head's outputs
 
@@ -30,13 +29,13 @@ class Scope:
     knee: Floats
 
     @classmethod
-    def fit(cls, intents: int, word_weight: float, held_out: Floats) -> Self:
+    def fit(cls, intents: int, held_out: Floats) -> Self:
         """For a bot with so many `intents`, whose `held_out` examples have these signals."""
-        fitted, units = shared_weights(), units_of(word_weight)
+        fitted = shared_weights()
         if intents == 1:
-            return cls(fitted["one_intent"] / units, knee_of(held_out[:0]))
+            return cls(np.array(fitted["one_intent"]), knee_of(held_out[:0]))
         weights = np.array(fitted["weights"]) + spread_of(intents) * np.array(fitted["slopes"])
-        return cls(weights / units, knee_of(held_out))
+        return cls(weights, knee_of(held_out))
 
     def scores(self, signals: Floats) -> Floats:
         return np.vecdot(terms_of(signals, self.knee), self.weights) / LOGITS_PER_OUTPUT
@@ -53,11 +52,6 @@ def terms_of(signals: Floats, knee: Floats) -> Floats:
     terms = signals.astype(np.float64)
     terms[:, _LOWEST] = np.minimum(terms[:, _LOWEST] - knee, 0)
     return terms
-
-
-def units_of(word_weight: float) -> Floats:
-    """The overlap is a part of the kernel, so it is at most the weight that words have there."""
-    return np.where(np.arange(len(SIGNALS)) == _OVERLAP, word_weight, 1)
 
 
 def knee_of(held_out: Floats) -> Floats:
