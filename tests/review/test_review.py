@@ -111,9 +111,14 @@ def test_a_review_of_other_traffic_keeps_what_logs_taught(detector, with_logs, h
     assert reviewed.check(text).score < 0.8 * detector.check(text).score
 
 
-def test_a_method_without_an_encoder_is_reviewed_too(bank, halves):
-    few = [e for e in read_examples(bank / "intents.csv") if e.intent < "d"]
-    review = Review(Detector.train(few, method="topics"), list(halves[0])[::3])
+@pytest.mark.parametrize("kind", ["topics", "documents"])
+def test_other_kinds_of_model_are_reviewed_too(bank, halves, kind):
+    if kind == "documents":
+        detector = Detector.train(docs=bank.parent / "handbook" / "docs" / "orders.md")
+    else:
+        few = [e for e in read_examples(bank / "intents.csv") if e.intent < "d"]
+        detector = Detector.train(few, method=kind)
+    review = Review(detector, list(halves[0])[::3])
     for question in review.next(12):
         review.answer(question.text, halves[0][question.text])
     assert review.outcome.now
@@ -133,6 +138,10 @@ def test_a_line_comes_with_its_conversation_and_its_count(form):
     found = lines.Lines.read([*traffic, {"text": "order 99881 is late"}], Notes())
     assert found.histories == [(Turn(*turns[0]), Turn(*turns[1]))]
     assert found.messages[0].count == 2
+
+
+def test_a_line_is_asked_as_it_was_given():
+    assert lines.Lines.read(["\n Where is it? "], Notes()).texts == ["\n Where is it? "]
 
 
 def test_a_sample_has_the_frequent_lines_and_adds_up_to_all(monkeypatch):

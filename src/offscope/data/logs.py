@@ -41,7 +41,7 @@ def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> lis
         return []
     said, sample = Notes(), _Sample(seed)
     for text, later, _ in user_messages(source, said):
-        if not sample.add(text, later):
+        if not sample.add(text.strip(), later):
             said.leave_out("with no words")
     logs = sample.messages()
     if said.left_out() and not logs:
@@ -57,7 +57,7 @@ def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> lis
 
 
 def user_messages(source: Any, notes: Notes) -> Iterator[Message]:
-    """Every user turn of `source`, in order and with its repeats."""
+    """Every user turn of `source`, in order, with its repeats and its outer white space."""
     dialogues = _Dialogues()
     for batch in _batches(source, notes):
         batch.report(notes, "")
@@ -76,7 +76,7 @@ def user_messages(source: Any, notes: Notes) -> Iterator[Message]:
             for text, later, history in messages:
                 if len(text) > MAX_MESSAGE_LENGTH:
                     notes.leave_out(f"of over {MAX_MESSAGE_LENGTH:,} characters")
-                elif text := text.strip():
+                elif text.strip():
                     yield text, later, history
                 elif not plain:
                     notes.leave_out("with no text")

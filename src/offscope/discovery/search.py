@@ -46,8 +46,9 @@ class Discovery:
 def discover(detector: Detector, logs: Any) -> Discovery:
     """Group what `detector` rejects in `logs` (a path or an iterable), largest group first."""
     notes = Notes()
-    survey = Survey(detector.model, list(count_messages(logs, notes).values()), notes)
-    messages, verdicts, crowds = survey.messages, survey.verdicts, Crowds(survey)
+    messages = [Message(m.text.strip(), m.count) for m in count_messages(logs, notes).values()]
+    survey = Survey(detector.model, messages, notes)
+    verdicts, crowds = survey.verdicts, Crowds(survey)
     alone, members = np.flatnonzero(survey.stands_alone), crowds.rejected.groups + crowds.hidden
 
     doubts = np.abs([verdicts[row].score - detector.threshold for row in alone])

@@ -63,4 +63,4 @@ def _read_as_logs(sources: Sequence[Any], notes: list[str]) -> list[Example]:
     if any(later for _, later, _ in found):
         said.add("The messages were read as logs, so each is judged without its history.")
     said.tell(notes)
-    return [Example(text, UNLABELLED, labelled=False) for text, *_ in found]
+    return [Example(text.strip(), UNLABELLED, labelled=False) for text, *_ in found]

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ class Review:
     @one_blas_thread()
     def next(self, count: int = 1) -> list[Question]:
         """The most useful questions now, best first. There are fewer once the traffic runs out."""
-        if not isinstance(count, int) or count < 0:
+        if not isinstance(count, Integral) or count < 0:
             raise DataError(f"The count of questions is a whole number; got {count!r:.80}.")
         return self._questioner.next(count, self._given())
 

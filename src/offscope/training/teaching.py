@@ -83,7 +83,7 @@ def _traffic(model: Model, rows: Sequence[Example]) -> Sample:
         raise DataError(
             f"Calibrating takes labelled messages, and {bare.source} has no label. Out-of-scope "
             "messages in unlabeled traffic would open the gate, so give that to `offscope train "
-            "--logs`, or label some of it with `offscope discover`. If every message is in scope, "
+            "--logs`, or label some of it with `offscope review`. If every message is in scope, "
             f"give each the intent {UNLABELLED}."
         )
     decider, clean = model.decider, model.familiarity.cleaner.clean
