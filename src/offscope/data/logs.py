@@ -56,9 +56,12 @@ def read_logs(source: Any, seed: int = 0, notes: list[str] | None = None) -> lis
     return logs
 
 
-def user_messages(source: Any, notes: Notes) -> Iterator[Message]:
-    """Every user turn of `source`, in order, with its repeats and its outer white space."""
-    dialogues = _Dialogues()
+def user_messages(source: Any, notes: Notes, recall: bool = False) -> Iterator[Message]:
+    """Every user turn of `source`, in order, with its repeats and its outer white space.
+
+    With `recall`, a history is also put together from the earlier rows of a dialogue.
+    """
+    dialogues = _Dialogues(_RECALLED_DIALOGUES if recall else 0)
     for batch in _batches(source, notes):
         batch.report(notes, "")
         stand_alone = not find_columns(batch.columns).keys() - {"text", "intent"}
@@ -135,18 +138,21 @@ def _last(turns: Sequence[Turn], end: int) -> History:
 
 
 class _Dialogues:
-    """The earliest turn so far of the most recently seen dialogues."""
+    """The earliest turn so far of the most recently seen dialogues, and the last turns of a few."""
 
-    def __init__(self) -> None:
+    def __init__(self, recalled: int) -> None:
+        self._recalled = recalled
         self._earliest: OrderedDict[int, int] = OrderedDict()
         self._said: OrderedDict[int, list[tuple[int, Turn]]] = OrderedDict()
 
     def recall(self, dialogue: str, turn: int | None, said: Turn) -> History:
         """Note what was `said`, and give those of the rows before it that came earlier."""
+        if not self._recalled:
+            return ()
         key, turn = hash(dialogue), turn or 0
         rows = self._said.pop(key, [])
         self._said[key] = [*rows, (turn, _last([said], 1)[0])][-_RECALLED_TURNS:]
-        if len(self._said) > _RECALLED_DIALOGUES:
+        if len(self._said) > self._recalled:
             self._said.popitem(last=False)
         return tuple(text for at, text in sorted(rows, key=lambda row: row[0]) if at <= turn)
 

@@ -38,7 +38,7 @@ def count_messages(
     draw, thin, share = random.Random(0).random, np.random.default_rng(0).binomial, 1.0
     found: dict[str, tuple[str, int]] = {}
     before: dict[str, tuple[Turn, ...]] = {}
-    for text, _, history in user_messages(logs, notes):
+    for text, _, history in user_messages(logs, notes, recall=histories is not None):
         if draw() >= share or not (plain := normalize(text)) or is_small_talk(plain):
             continue
         typed, count = found.get(plain, (text, 0))
