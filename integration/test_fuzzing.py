@@ -29,7 +29,8 @@ def test_the_api_keeps_to_its_schema(serve, detector, tmp_path):
         *("run", "openapi.json", "--url", server.url),
         *("--header", "x-api-key: secret", "--header", "Authorization: Bearer secret"),
         *("--checks", "all", "--max-examples", "300", "--seed", "0"),
-        *("--request-timeout", "300"),  # it sends a batch of the largest size
+        # It sends a batch of the largest size, and timings are for the benchmarks.
+        *("--request-timeout", "300", "--max-response-time", "300"),
     ]
     assert subprocess.run(command, cwd=tmp_path).returncode == 0
     server.terminate()
