@@ -35,6 +35,7 @@ INVENTED = [*sorted(filter(Path.is_dir, Path("fitting/apps").iterdir())), Path("
 AS_FAQ = ["curekart", "sofmattress", "insurance", "banking77"]  # three examples of each intent
 # How much an app counts: those with real documents and real questions most.
 PUBLIC_SAY, INVENTED_SAY, DERIVED_SAY = 2.0, 1.0, 0.5
+COST = 3  # of a false rejection against a miss, which puts even odds near the threshold
 EXPECTED = 100  # the number of the owner's own questions that count as much as all these apps
 
 
@@ -144,7 +145,12 @@ def fit_weights(apps: Sequence[App]) -> np.ndarray:
     fit = LogisticRegression(C=30, solver="newton-cholesky").fit(
         np.vstack([rows for *_, rows in sides]),
         np.concatenate([np.full(len(rows), inside) for _, inside, rows in sides]),
-        np.concatenate([np.full(len(rows), 100 * app.say / len(rows)) for app, _, rows in sides]),
+        np.concatenate(
+            [
+                np.full(len(rows), 100 * app.say * (COST if own else 1) / len(rows))
+                for app, own, rows in sides
+            ]
+        ),
     )
     scores = [app.signals[0] @ fit.coef_[0] for app in apps]
     weak, typical = pooled(scores, apps, np.array([DEFAULT_FALSE_REJECT_RATE, 0.5]))

@@ -1,7 +1,8 @@
 """The habits of an app that has documents. Its passages are no requests, but they invite some.
 
-People ask about a page in any manner: as they would ask a business, a chatbot or a search box. A
-task, such as a poem or a program, is invited where the documents themselves speak of it.
+People ask about a page as they would ask a business or a chatbot. Tools make it more of a business,
+and a programmer's manual more of a chatbot. A task, such as a poem or a program, is invited only
+where the app says that it does such things, or its examples ask for them.
 """
 
 import re
@@ -18,25 +19,28 @@ from offscope.reading.roles import TASKS, Role
 from offscope.reading.tagger import Tagger
 from offscope.support.arrays import Floats
 
-_SENTENCES_READ = 300
+# The share of an app's questions that are put as to a general chatbot. On the validation rows of
+# Ray, a half cost 4 points of false rejections; on the airline's, 2 points of catches.
+_GENERAL_WITH_TOOLS, _GENERAL, _GENERAL_FOR_PROGRAMS = 0.25, 0.5, 0.75
+_TEXTS_READ = 300
 _SURE_TASK = 6.0  # a logit
-GENERAL = 0.5
-_IDENTIFIER = re.compile(
-    r"[a-z]_[a-z]|\w\(\)|\b[a-z]+[A-Z][a-z]+[A-Z(]| --[a-z]|\b(API|CLI|SDK)s?\b"
-)
-_TECHNICAL = (
-    0.1  # of the passages. Ray's and IBM Cloud's have over twice that, the other apps' none
-)
+_PROGRAMMERS_TASKS = [TASKS.index("code"), TASKS.index("homework")]  # an error reads like a sum
+_IDENTIFIER = re.compile(r"[a-z]_[a-z]|\w\(\)|\b[a-z]+[A-Z][a-z]+[A-Z(]| --[a-z]|\b(API|CLI|SDK)")
+_TECHNICAL = 0.05  # of the passages. Ray's have 0.36, IBM Cloud's 0.12, and other apps' up to 0.01
 
 
 def habits_with_documents(data: TrainingSet, shares: Floats, tagger: Tagger) -> Habits:
     """As `Habits.fit`, which the owner's own intents keep."""
     assert data.documents
+    in_use, general = _tasks_in_use(data.documents, data, tagger), _GENERAL
+    if _is_about_programs(data.documents):
+        in_use[_PROGRAMMERS_TASKS], general = _SURE_TASK, _GENERAL_FOR_PROGRAMS
+    elif any(passage.kind == "tool" for passage in data.documents.passages):
+        general = _GENERAL_WITH_TOOLS
     count = len(data.intents)
     roles, forms = np.zeros((count, len(Role)), np.float32), np.zeros((count, len(FORMS)))
-    roles[:, [Role.GENERAL, Role.SERVICE]] = forms[:, :2] = GENERAL, 1 - GENERAL
-    asked = [text for text, late in zip(data.texts, data.follow_up, strict=True) if not late]
-    tasks = np.tile(_invited(data.documents, asked, tagger), (count, 1))
+    roles[:, [Role.GENERAL, Role.SERVICE]] = forms[:, :2] = general, 1 - general
+    tasks = np.tile(allowance(in_use), (count, 1))
     habits = Habits(roles, forms, tasks, np.zeros(count, bool), np.zeros(count, bool))
     if len(own := data.own_intents):
         examples, rows = data.only(own)
@@ -46,17 +50,21 @@ def habits_with_documents(data: TrainingSet, shares: Floats, tagger: Tagger) -> 
     return habits
 
 
-def _invited(documents: Documents, asked: list[str], tagger: Tagger) -> Floats:
-    """`Habits.tasks`, from what says what the app does: its prompt, tools, FAQ and examples."""
-    telling = [passage.text for passage in documents.passages if passage.kind != "prose"]
-    said = [normalize(sentence) for text in telling for sentence in sentences(text)]
-    in_use = np.full(len(TASKS), -_SURE_TASK, np.float32)
-    for texts in filter(None, (said, asked)):
-        logits = likeliest_task(tagger.tag(texts[:: 1 + len(texts) // _SENTENCES_READ])[0])
-        in_use = np.maximum(in_use, np.quantile(logits, 0.97, axis=0))
-    if _is_about_programs(documents):
-        in_use[TASKS.index("code")] = _SURE_TASK
-    return allowance(in_use)
+def _tasks_in_use(documents: Documents, data: TrainingSet, tagger: Tagger) -> Floats:
+    """The logit that each task has where it is asked for."""
+
+    def highest(texts: list[str], share: float) -> Floats:
+        if not texts:
+            return np.full(len(TASKS), -_SURE_TASK)
+        logits = tagger.tag(texts[:: 1 + len(texts) // _TEXTS_READ])[0]
+        return np.quantile(likeliest_task(logits), share, axis=0)
+
+    asked = [text for text, late in zip(data.texts, data.follow_up, strict=True) if not late]
+    asked += [normalize(p.text) for p in documents.passages if p.kind == "question"]
+    offers = [p.text for p in documents.passages if p.kind in ("prompt", "tool")]
+    offered = highest([normalize(one) for text in offers for one in sentences(text)], 0.97)
+    # The tagger knows requests. Of other text, only what it is sure of counts.
+    return np.maximum(highest(asked, 0.97), np.where(offered > 1, offered, -_SURE_TASK))
 
 
 def _is_about_programs(documents: Documents) -> bool:

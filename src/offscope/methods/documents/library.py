@@ -8,15 +8,19 @@ by how close such requests come to it, so that a bland sentence attracts nothing
                it does not grow with the size of the documents
     known      the share of the message that is in the documents' words
     everyday   the share that is in common words which the documents never use
-    tightness  how close an entry usually is to its nearest others, copies aside. It is the same
-               for every message: documents that cover their subject closely can ask for more
+
+and two that are the same for every message, and so move the threshold from app to app:
+
+    size       the logarithm of the number of entries, up to a few hundred. Small documents leave
+               more unsaid, so real questions lie farther from them
+    reach      how well one unrelated request in ten matches the documents
 """
 
 import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,13 +33,14 @@ from offscope.methods.documents.vocabulary import Vocabulary, requests_like
 from offscope.support.arrays import Floats, unit_rows
 from offscope.support.state import State
 
-SIGNALS = "density", "known", "everyday", "tightness"
+SIGNALS = "density", "known", "everyday", "size", "reach"
 
 _SHARPNESS = 20  # 14 to 30 do about as well on the apps of `fitting/documents.py`
 _FEW_PASSAGES = 200
 _REQUESTS = 400  # five times as many gain nothing
-_COVERED, _COPY = 0.5, 0.8  # cosines: a request that the documents are about; the same text again
-_NEIGHBOURS, _MEASURED = 5, 300
+_COVERED = 0.5  # the cosine from which a request is one that the documents are about
+_FULL_SIZE = 400
+_KNOWN_PER_DENSITY = 0.1  # as in the fitted weights
 _COSINES_AT_ONCE = 1_000_000
 _ITEM_END = re.compile(r"[,;:.] |[、。，；]| and | or ")
 
@@ -70,18 +75,19 @@ class Library:
         places = {key: row for row, key in enumerate(keys)}
         words = [*(text for _, text in keys), *map(normalize, {p.heading for p in passages})]
         requests = requests_like(words)
-        unrelated = encoder.encode_samples(requests[:: 1 + len(requests) // _REQUESTS])
+        sample = requests[:: 1 + len(requests) // _REQUESTS]
+        unrelated = encoder.encode_samples(sample)
         centre = unrelated.mean(axis=0)
         vectors = encoder.encode_all([text for _, text in keys]) - centre
         lengths = np.linalg.norm(vectors, axis=1)
         vectors /= lengths[:, None]
         ruled_out = [as_read(subject) for subject in documents.ruled_out]
         entries = Int8Rows.of(vectors)
-        values = {
+        values: dict[str, Any] = {
             "topics": topics,
             "digest": _digest(documents),
             "vocabulary": vars(Vocabulary.fit(words, requests)),
-            "tightness": _tightness(entries, vectors[:: 1 + len(vectors) // _MEASURED]),
+            "reach": 0.0,
         }
         arrays = {
             "centre": centre,
@@ -92,7 +98,10 @@ class Library:
             "passage_rows": np.array([places[numbers[p.topic], as_read(p)] for p in passages]),
             "ruled_out": encoder.encode(ruled_out) if ruled_out else unrelated[:0],
         }
-        return cls(State(values, arrays, parts={"entries": entries.state()}))
+        library = cls(State(values, arrays, parts={"entries": entries.state()}))
+        density, known = library.match(sample, library.centred(unrelated)).signals.T[:2]
+        values["reach"] = round(float(np.quantile(density + _KNOWN_PER_DENSITY * known, 0.9)), 4)
+        return library
 
     def updated(self, documents: Documents, encoder: SentenceEncoder) -> Self:
         """Itself, unless the owner has since removed or renamed a topic."""
@@ -110,7 +119,8 @@ class Library:
             topics[rows] = np.maximum.reduceat(cosines, self._arrays["topic_rows"], axis=1)
             signals[rows, 0] = _density(cosines)
         signals[:, 1:3] = self._vocabulary.shares(texts)
-        signals[:, 3] = self._state.values["tightness"]
+        signals[:, 3] = np.log(min(len(self._entries), _FULL_SIZE)) / 10
+        signals[:, 4] = self._state.values["reach"]
         # "Petrol mowers" must not rule out all that is said about mowers.
         subjects, mean = self.centred(self._arrays["ruled_out"]), self._arrays["mean"]
         subjects = unit_rows(subjects - np.outer(np.maximum(subjects @ mean, 0), mean))
@@ -171,11 +181,3 @@ def _blandness(entries: Int8Rows, requests: Floats) -> Floats:
         total += np.exp(_SHARPNESS * cosines[cosines.max(axis=1) < _COVERED]).sum(axis=0)
     density = np.log(total) / _SHARPNESS
     return (density - density.mean()).astype(np.float32)
-
-
-def _tightness(entries: Int8Rows, sample: Floats) -> float:
-    nearest = [
-        np.sort(np.where(cosines < _COPY, cosines, 0), axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
-        for _, cosines in cosines_to(entries, sample)
-    ]
-    return round(float(np.median(np.concatenate(nearest))), 4)
