@@ -16,7 +16,10 @@ METHODS = {
     "gan": "offscope.methods.gan:Gan",
 }
 # What each method that needs no intents is, when it is given documents.
-WITH_DOCUMENTS = {"kernel": "offscope.methods.documents:Documented"}
+WITH_DOCUMENTS = {
+    "kernel": "offscope.methods.documents:Documented",
+    "fast": "offscope.methods.fast.documented:FastDocumented",
+}
 
 
 def method_named(name: str, documents: bool = False) -> "type[Method]":

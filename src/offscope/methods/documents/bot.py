@@ -59,9 +59,12 @@ class Bot:
         return replace(self.kernel, encoder=encoder).score
 
     def state(self) -> State:
-        values = {"zero": self.zero, "unit": self.unit}
-        return State(values, {"intents": self.intents}, parts={"kernel": self.kernel.state()})
+        """Without the encoder, which is the documents'."""
+        parts = self.kernel.state().parts
+        del parts["encoder"]
+        return State({"zero": self.zero, "unit": self.unit}, {"intents": self.intents}, parts=parts)
 
     @classmethod
-    def restore(cls, state: State) -> Self:
-        return cls(Kernel.restore(state.parts["kernel"]), state.arrays["intents"], **state.values)
+    def restore(cls, state: State, encoder: SentenceEncoder) -> Self:
+        kernel = Kernel.restore(State(parts={**state.parts, "encoder": encoder.state()}))
+        return cls(kernel, state.arrays["intents"], **state.values)

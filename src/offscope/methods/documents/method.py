@@ -103,8 +103,14 @@ class Documented(Method):
     def state(self) -> State:
         return State(parts={name: part.state() for name, part in vars(self).items() if part})
 
+    def state_without_encoder(self) -> State:
+        state = self.state()
+        del state.parts["encoder"]
+        return state
+
     @classmethod
-    def restore(cls, state: State) -> Self:
+    def restore(cls, state: State, encoder: SentenceEncoder | None = None) -> Self:
         parts = state.parts
-        bot = Bot.restore(parts["bot"]) if "bot" in parts else None
-        return cls(SentenceEncoder.restore(parts["encoder"]), Judge.restore(parts["judge"]), bot)
+        encoder = encoder or SentenceEncoder.restore(parts["encoder"])
+        bot = Bot.restore(parts["bot"], encoder) if "bot" in parts else None
+        return cls(encoder, Judge.restore(parts["judge"]), bot)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,16 @@ class Teacher:
 
     encoder: str | None
     taught: Taught | None
+
+
+def students_of(folds: Iterator[HeldOut]) -> Iterator[HeldOut]:
+    """As few of `folds` as will do."""
+    count = 0
+    for fold in islice(folds, _MOST_FOLDS):
+        yield fold
+        count += len(fold.rows)
+        if count >= _ENOUGH_HELD_OUT:
+            return
 
 
 class Fast(Method):
@@ -60,16 +71,12 @@ class Fast(Method):
         lexicon = Lexicon.fit(data, encoder.whole_words())
         course = Course(data, lexicon, encoder, seed)
 
-        def held_out() -> Iterator[HeldOut]:
-            count = 0
-            for folds, (rows, blind) in enumerate(fit.held_out, 1):
-                yield HeldOut(rows, cls(lexicon, teacher, *course.teach(blind, rows)).score)
-                count += len(rows)
-                if count >= _ENOUGH_HELD_OUT or folds == _MOST_FOLDS:
-                    return
-
+        folds = (
+            HeldOut(rows, cls(lexicon, teacher, *course.teach(blind, rows)).score)
+            for rows, blind in fit.held_out
+        )
         table = course.teach(replace(kernel, encoder=encoder).score)
-        return Fit(cls(lexicon, teacher, *table), held_out())
+        return Fit(cls(lexicon, teacher, *table), students_of(folds))
 
     def score(self, texts: Sequence[str]) -> Scores:
         if len(texts) == 1:  # building a sparse matrix takes longer than all the rest
