@@ -34,7 +34,7 @@ SHIPPED = Path(judging.__file__).with_name("weights.json")
 INVENTED = [*sorted(filter(Path.is_dir, Path("fitting/apps").iterdir())), Path("examples/handbook")]
 AS_FAQ = ["curekart", "sofmattress", "insurance", "banking77"]  # three examples of each intent
 # How much an app counts: those with real documents and real questions most.
-PUBLIC_SAY, INVENTED_SAY, DERIVED_SAY = 2.0, 1.0, 0.5
+PUBLIC_SAY, INVENTED_SAY, DERIVED_SAY = 4.0, 1.0, 0.5
 COST = 3  # of a false rejection against a miss, which puts even odds near the threshold
 EXPECTED = 100  # the number of the owner's own questions that count as much as all these apps
 
