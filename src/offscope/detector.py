@@ -87,7 +87,7 @@ class Detector:
         )
         log_notes: list[str] = []
         documented = docs is not None
-        method_named(method, documented)  # refuses before anything is read
+        method_named(method, "documents" * documented)  # refuses before anything is read
         examples, notes = read_for_training(data, oos_label, skip_intents, sub_intents, documented)
         documents = read_documents(docs, log_notes) if documented else None
         model = train_model(examples, read_logs(logs, seed, log_notes), settings, documents)

@@ -34,6 +34,17 @@ def floor_for(count: int, unrelated: Floats, typical: float) -> float:
     return floor + 0.1 * need * max(typical - floor, 0)
 
 
+def weak_end(scores: Floats, unrelated: Floats, rate: float) -> float:
+    """The quantile `rate` of `scores`, reaching below the lowest where they are too few for it.
+
+    The rate 0 lies at the middle of `unrelated` phrases. For ten questions and 5%, that is nearly
+    halfway there, which keeps nine draws in ten under 12% (`benchmarks/llm_apps.py ten`).
+    """
+    places = np.arange(len(scores) + 1) / (len(scores) + 1)
+    lowest = np.median(unrelated)  # nor does one odd question open the gate any wider
+    return float(np.interp(rate, places, [lowest, *np.sort(np.maximum(scores, lowest))]))
+
+
 class Sample(NamedTuple):
     """In-scope messages that the model had not seen: their levels, and their intents' indexes.
 
@@ -56,6 +67,7 @@ class Calibration:
     expected: With documents, the levels of real questions on other apps. They count as held out.
     intent_rates: By index, the intents that have a rate of their own.
     even: Whether `rate` holds for each of the other intents, and not only for all together.
+    floored: As in `Abilities`.
     """
 
     held_out: Sample
@@ -66,6 +78,7 @@ class Calibration:
     expected: Floats = field(default_factory=lambda: np.zeros(0))
     intent_rates: dict[int, float] = field(default_factory=dict)
     even: bool = False
+    floored: bool = True
 
     @property
     def sample(self) -> Sample:
@@ -83,6 +96,8 @@ class Calibration:
         levels = self.sample.levels
         if not len(levels):
             return 0.0
+        if not self.floored:
+            return weak_end(levels, self.unrelated, self.rate)
         return max(float(np.quantile(levels, self.rate, method="weibull")), self._floor())
 
     def shifts(self, intents: int) -> Floats:
@@ -97,6 +112,8 @@ class Calibration:
 
     def _floor(self) -> float:
         levels = self.sample.levels
+        if not self.floored:
+            return float(np.median(self.unrelated))
         return floor_for(len(levels), self.unrelated, float(np.median(levels)))
 
     def doubtful_levels(self) -> tuple[float, float]:
@@ -174,6 +191,7 @@ class Calibration:
                 "confidence": list(astuple(self.confidence)),
                 "intent_rates": sorted(self.intent_rates.items()),
                 "even": self.even,
+                "floored": self.floored,
             },
             {"unrelated": self.unrelated, "expected": self.expected},
             parts={name: State(arrays=s._asdict()) for name, s in samples.items() if s},
@@ -192,4 +210,5 @@ class Calibration:
             state.arrays.get("expected", np.zeros(0)),
             dict(values.get("intent_rates", ())),
             values.get("even", False),
+            values.get("floored", True),
         )

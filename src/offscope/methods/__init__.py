@@ -15,20 +15,22 @@ METHODS = {
     "tuned": "offscope.methods.tuned:Tuned",
     "gan": "offscope.methods.gan:Gan",
 }
-# What each method that needs no intents is, when it is given documents.
-WITH_DOCUMENTS = {
-    "kernel": "offscope.methods.documents:Documented",
-    "fast": "offscope.methods.fast.documented:FastDocumented",
+# What stands in for a method that is given documents, or only a few unlabelled questions.
+VARIANTS = {
+    ("kernel", "documents"): "offscope.methods.documents:Documented",
+    ("fast", "documents"): "offscope.methods.fast.documented:FastDocumented",
+    ("kernel", "questions"): "offscope.methods.documents.questions:Questions",
 }
 
 
-def method_named(name: str, documents: bool = False) -> "type[Method]":
+def method_named(name: str, variant: str = "") -> "type[Method]":
     if name not in METHODS:
         raise DataError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
-    if documents and name not in WITH_DOCUMENTS:
+    if variant and (name, variant) not in VARIANTS:
+        able = [method for method, source in VARIANTS if source == variant]
         raise DataError(
             f"The method {name} needs labelled examples of each intent, and cannot learn from "
-            f"documents. Leave out --docs, or choose {' or '.join(WITH_DOCUMENTS)}."
+            f"{variant}. Choose {' or '.join(able)}."
         )
-    module, _, attribute = (WITH_DOCUMENTS if documents else METHODS)[name].partition(":")
+    module, _, attribute = VARIANTS.get((name, variant), METHODS[name]).partition(":")
     return getattr(import_module(module), attribute)

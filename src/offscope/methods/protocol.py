@@ -118,6 +118,7 @@ class Abilities:
         absorbs_examples: Whether `refit` still knows examples that it is no longer given.
         combinations: The ways in which `score_dialogue` can join turns, the default first.
         relates_intents: Whether it has `intent_tree`.
+        floored: Whether few examples must keep the threshold above most unrelated phrases.
         sharpness: How the odds of an intent fall with its gap, on a usual bot. Training starts
             from it; see `decision.confidence`.
     """
@@ -130,6 +131,7 @@ class Abilities:
     absorbs_examples: bool = False
     combinations: tuple[str, ...] = ("ver",)
     relates_intents: bool = False
+    floored: bool = True
     sharpness: float = 7.6
 
 
@@ -137,6 +139,7 @@ class Method(ABC):
     """Texts are normalised and clipped (see `offscope.data.text`), and may be empty."""
 
     abilities: ClassVar[Abilities]
+    variant: ClassVar[str] = ""  # as in `offscope.methods.VARIANTS`
 
     @classmethod
     @abstractmethod

@@ -1,16 +1,18 @@
 """Measure how in-scope messages score when a model has not seen them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from offscope.data.samples import sample_phrases
 from offscope.data.text import clip
 from offscope.data.training_set import TrainingSet
-from offscope.decision.calibration import UNKNOWN, Calibration, Sample, floor_for
+from offscope.decision.calibration import UNKNOWN, Calibration, Sample, floor_for, weak_end
 from offscope.decision.confidence import Confidence
 from offscope.decision.scale import Scale
 from offscope.methods.protocol import Fit, Method, Scorer, Scores
+from offscope.methods.settings import DEFAULT_FALSE_REJECT_RATE
 from offscope.reading.reader import Familiarity, Reader
 from offscope.support.arrays import Floats
 from offscope.support.progress import track
@@ -40,7 +42,12 @@ def measure(
         scale = Scale(0.0, 1.0)
     elif folds:
         raw = np.concatenate([score(list(map(clip, texts))).scope for texts, score in folds])
-        scale = Scale.fit(np.maximum(raw, floor_for(len(raw), unrelated, float(np.median(raw)))))
+        typical = float(np.median(raw))
+        if method.abilities.floored:
+            scale = Scale.fit(np.maximum(raw, floor_for(len(raw), unrelated, typical)))
+        else:
+            weak = weak_end(raw, unrelated, DEFAULT_FALSE_REJECT_RATE)
+            scale = Scale(weak, max(typical - weak, 0.2 * abs(typical), 1e-6))
     else:
         typical = float(np.median(method.score(data.clipped().texts).scope))
         floor = floor_for(0, unrelated, typical)
@@ -55,7 +62,8 @@ def measure(
         gaps = np.vstack([r.gaps for r in read])
         confidence = confidence.fitted_to(gaps[labelled], held_out.intents[labelled])
     expected = np.zeros(0) if fit.expected is None else fit.expected
-    return scale, Calibration(held_out, scale.levels(unrelated), rate, None, confidence, expected)
+    found = Calibration(held_out, scale.levels(unrelated), rate, None, confidence, expected)
+    return scale, replace(found, floored=method.abilities.floored)
 
 
 def _remembering(method: Method, score: Scorer) -> Scorer:

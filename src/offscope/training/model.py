@@ -50,7 +50,7 @@ class Model:
             "notes": self.notes,
             "log_notes": self.log_notes,
         }
-        values["amended"] = self.amended
+        values |= {"amended": self.amended, "variant": self.method.variant}
         parts = ("method", "familiarity", "decider", "examples", "passages")
         return State(values, parts={n: part.state() for n in parts if (part := getattr(self, n))})
 
@@ -61,7 +61,7 @@ class Model:
         settings = Settings(**values["settings"], false_reject_rate=decider.calibration.rate)
         return cls(
             settings,
-            method_named(settings.method, "passages" in parts).restore(parts["method"]),
+            method_named(settings.method, values.get("variant", "")).restore(parts["method"]),
             Familiarity.restore(parts["familiarity"]),
             decider,
             KeptExamples(parts["examples"]),

@@ -15,6 +15,7 @@ from offscope.decision.examples import KeptExamples
 from offscope.decision.passages import KeptPassages
 from offscope.decision.scale import Scale
 from offscope.methods import method_named
+from offscope.methods.documents.questions import Questions, are_few_questions
 from offscope.methods.protocol import Fit, Materials
 from offscope.methods.settings import Settings
 from offscope.reading.cleaning import Cleaner
@@ -37,12 +38,14 @@ def train_model(
     settings: Settings,
     documents: Documents | None = None,
 ) -> Model:
-    kind = method_named(settings.method, bool(documents))
+    kind = method_named(settings.method, "documents" if documents else "")
     cleaner = cleaner_for(examples, documents)
     data = build_training_set(examples, logs, settings.seed, cleaner, documents=documents)
     use = kind.abilities.logs if data.logs else "all"
     if use != "all":
         data = replace(data, logs=requests_among(data) if use == "requests" else [])
+    if settings.method == "kernel" and not documents and are_few_questions(data):
+        kind = Questions
     model = assemble(
         examples, cleaner, data, kind.fit(Materials(data.clipped(), settings)), settings
     )

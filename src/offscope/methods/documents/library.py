@@ -29,7 +29,7 @@ from offscope.data.documents.sentences import sentences
 from offscope.data.text import clip, normalize
 from offscope.encoders.int8_rows import Int8Rows
 from offscope.encoders.sentence import SentenceEncoder
-from offscope.methods.documents.vocabulary import Vocabulary, requests_like
+from offscope.methods.documents.vocabulary import Vocabulary, requests_like, sample_of
 from offscope.support.arrays import Floats, unit_rows
 from offscope.support.state import State
 
@@ -37,7 +37,6 @@ SIGNALS = "density", "known", "everyday", "size", "reach"
 
 _SHARPNESS = 20  # 14 to 30 do about as well on the apps of `fitting/documents.py`
 _FEW_PASSAGES = 200
-_REQUESTS = 400  # five times as many gain nothing
 _COVERED = 0.5  # the cosine from which a request is one that the documents are about
 _FULL_SIZE = 400
 _KNOWN_PER_DENSITY = 0.1  # as in the fitted weights
@@ -75,7 +74,7 @@ class Library:
         places = {key: row for row, key in enumerate(keys)}
         words = [*(text for _, text in keys), *map(normalize, {p.heading for p in passages})]
         requests = requests_like(words)
-        sample = requests[:: 1 + len(requests) // _REQUESTS]
+        sample = sample_of(requests)
         unrelated = encoder.encode_samples(sample)
         centre = unrelated.mean(axis=0)
         vectors = encoder.encode_all([text for _, text in keys]) - centre

@@ -26,6 +26,7 @@ class Documented(Method):
     bot: Bot | None = None
 
     abilities = Abilities(logs="requests", knows_subjects=True)
+    variant = "documents"
 
     @classmethod
     def fit(cls, materials: Materials) -> Fit:

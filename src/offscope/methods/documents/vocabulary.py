@@ -13,6 +13,7 @@ from offscope.data.samples import phrases_of
 from offscope.data.text import normalize, split_words
 from offscope.support.arrays import Floats
 
+_ENCODED = 400  # requests; five times as many gain nothing
 _STEM = 5  # letters, so that an ending makes no difference
 
 
@@ -63,6 +64,10 @@ def requests_like(texts: Iterable[str]) -> list[str]:
         return sum(word[:_STEM] in known for word in words) / len(words)
 
     return max(_requests().values(), key=shared)
+
+
+def sample_of(requests: list[str]) -> list[str]:
+    return requests[:: 1 + len(requests) // _ENCODED]
 
 
 @cache

@@ -29,6 +29,7 @@ _UNRELATED = 2000
 class FastDocumented(Fast):
     """`_documented` is the teacher's state, less its encoder: `refit` starts from it."""
 
+    variant = "documents"
     _documented: State
 
     @classmethod
@@ -57,7 +58,7 @@ class FastDocumented(Fast):
             _with_questions(replace(data, labels=fit.labels), seed), lexicon, encoder, seed
         )
 
-        def student(score: Scorer, without: Ints | tuple[()] = ()) -> Self:
+        def student(score: Scorer, without: Ints | tuple[()] = ()) -> Fast:
             table = course.teach(lambda texts: _like_kernel(score(texts)), without)
             made = cls(lexicon, Teacher(encoder.name, None), *table)
             made._documented = teacher.state_without_encoder()
