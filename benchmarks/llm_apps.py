@@ -1,6 +1,6 @@
 """Apps that have only documents: offscope beside two rivals, with more data, and at scale.
 
-python -m benchmarks.llm_apps --data DIR [quality] [zero-shot] [more] [ten] [scale]
+python -m benchmarks.llm_apps --data DIR [quality] [zero-shot] [more] [ten] [fast] [scale]
 """
 
 import argparse
@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.folders import print_table, read_rows
 from offscope import Detector
-from offscope.data.documents import Documents, read_documents
+from offscope.data.documents import Documents, Passage, read_documents
 from offscope.data.read import read_examples
 from offscope.data.text import clip, normalize
 from offscope.encoders.checkpoint import ENGLISH
@@ -186,9 +186,13 @@ def more(apps: list[App]) -> None:
 
 
 def ten(apps: list[App]) -> None:
-    """Ten draws of ten unlabelled questions, without documents and with them."""
+    """Ten draws of ten unlabelled questions, without documents and with them.
+
+    A fifth of the out-of-scope rows are judged.
+    """
     table = {}
-    for app in apps:
+    for app in (App(own.folder) for own in apps):
+        app.rows = [row for n, row in enumerate(app.rows) if row["intent"] != "oos" or n % 5 == 0]
         rows = read_rows(app.folder / "val.jsonl")
         pool = [r["text"] for r in rows if r["kind"] == "opening"]
         pool = pool if len(pool) > 20 else [r["text"] for r in rows if r["intent"] != "oos"]
@@ -203,7 +207,12 @@ def ten(apps: list[App]) -> None:
     show(["Ten questions", "Draws under 12%", "Most rejected", "Caught"], table, mean=False)
 
 
-def copies(documents: Documents, count: int) -> Iterator:
+def fast(apps: list[App]) -> None:
+    found = {a.folder.name: figures(a.judged(a.trained(method="fast")), a.inside) for a in apps}
+    show(["fast", "AUROC", "Rejected", "Caught"], found)
+
+
+def copies(documents: Documents, count: int) -> Iterator[Passage]:
     for number in range(count):
         for p in documents.passages:
             yield replace(p, text=f"{number}: {p.text}", topic=f"{number}/{p.topic}")
@@ -249,6 +258,7 @@ def main() -> None:
         "quality": lambda: quality(apps),
         "zero-shot": lambda: zero_shot(apps, arguments.sample),
         "more": lambda: more(apps),
+        "fast": lambda: fast(apps),
         "ten": lambda: ten(apps),
     }
     for name in arguments.parts:

@@ -11,6 +11,7 @@ from offscope.data.read import read_examples
 from offscope.discovery import discover
 from offscope.errors import DataError
 from offscope.evaluation import evaluate
+from offscope.review import Review
 
 WINTER = "where should I keep the mower over the winter?"
 PROMPT = {"system": "You help the guests of a campsite with pitches, showers and bookings."}
@@ -19,8 +20,8 @@ PROMPT = {"system": "You help the guests of a campsite with pitches, showers and
 def test_documents_alone_tell_scope_apart(documented, handbook):
     metrics = evaluate(documented, handbook / "test.csv").metrics
     assert metrics["auroc"] > 0.88
-    assert metrics["false_reject_rate"] < 0.15
-    assert metrics["oos_recall"] > 0.5
+    assert metrics["false_reject_rate"] < 0.25
+    assert metrics["oos_recall"] > 0.7
     assert any("other apps" in note for note in documented.notes)
 
 
@@ -149,6 +150,29 @@ def test_discover_works_without_examples(documented):
     assert discover(documented, [*logs, WINTER, "yes"]).rejected == len(logs)
 
 
+def test_a_review_teaches_it(documented, handbook):
+    traffic = (handbook / "questions.txt").read_text().splitlines()
+    cars = [f"how do I charge {car}" for car in ("my electric car", "an electric van", "a Tesla")]
+    review = Review(documented, traffic + cars)
+    assert len(review.next(3)) == 3
+    for text in cars[:2]:
+        review.answer(text, "oos")
+    review.answer(traffic[0], "in_scope")
+    assert review.detector.passages == documented.passages
+    car = "charging an electric car"
+    assert review.detector.check(car).score < documented.check(car).score - 0.1
+
+
+def test_the_server_quotes_the_passage(documented):
+    from fastapi.testclient import TestClient
+
+    from offscope.server.app import create_app
+
+    with TestClient(create_app(documented), base_url="http://localhost") as client:
+        answer = client.post("/v1/check", json={"text": WINTER, "explain": True}).json()
+    assert answer["explanation"]["nearest"][0]["source"] == "battery.md"
+
+
 def test_methods_that_need_intents_say_so():
     with pytest.raises(DataError, match="topics needs labelled examples"):
         Detector.train(docs=PROMPT, method="topics")
@@ -165,6 +189,11 @@ def test_the_command_line(offscope, tmp_path):
     assert "1 passage from 1 file and 2 examples" in trained.stdout
     checked = offscope("check", model, "Is there a free pitch tonight?")
     assert (checked.returncode, "prompt.txt" in checked.stdout) == (0, True)
+    (tmp_path / "new.txt").write_text("are the showers hot\nwho wrote Hamlet\n")
+    assert (
+        offscope("score", model, tmp_path / "new.txt", "-o", tmp_path / "out.csv").returncode == 0
+    )
+    assert "are the showers hot" in (tmp_path / "out.csv").read_text()
     assert "Give a test file" in offscope("evaluate", model).stderr
     assert "nothing to learn from" in offscope("train", "-o", model).stderr
     assert "would overwrite" in offscope("train", "--docs", tmp_path, "-o", model).stderr

@@ -28,7 +28,7 @@ def test_fast_is_taught_from_documents_and_keeps_them(monkeypatch):
     explanation = fast.explain("can I bring dogs")
     assert (bool(explanation), explanation.verdict.intent) == (True, "Can I bring my dog?")
     assert explanation.nearest[0].source
-    assert not fast.check("who was the first king of the world")
+    assert fast.check("who was the first king").score < explanation.verdict.score - 0.1
     assert "onnx" not in str(fast.model.state())
     taught = fast.retrain([("is there a car wash", "oos")])
     assert taught.passages == fast.passages

@@ -136,9 +136,9 @@ class Calibration:
         borrowed = len(self.expected) / (own + len(self.expected))
         basis = f"for {borrowed:.0%} on other apps, and for the rest on your examples"
         return [
-            f"The threshold rests {basis if own else 'on other apps, not on your users'}. On one "
-            "app, the rate can be anywhere from none to three times the rate asked. Sample "
-            "questions sharpen it, and `offscope calibrate` sets it on real ones."
+            f"The threshold rests {basis if own else 'on other apps, not on your users'}. Large "
+            "documents usually keep to the rate; a few pages can reject several times as many. "
+            "Sample questions sharpen it, and `offscope calibrate` sets it on real ones."
         ]
 
     def _on_support(self) -> list[str]:

@@ -56,6 +56,10 @@ class Correction:
         weights = linalg.solve(gram, changes, assume_a="pos")
         return cls(Int8Rows.of(vectors), weights.astype(np.float32))
 
+    def averaged(self, other: "Correction") -> "Correction":
+        weights = np.concatenate([self.weights, other.weights]) / 2
+        return Correction(self.centres.joined(other.centres), weights)
+
     def term(self, vectors: Floats) -> Floats:
         return np.vecdot(_kernel(self.centres.products(vectors)), self.weights)
 

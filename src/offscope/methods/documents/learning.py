@@ -17,7 +17,10 @@ _TYPICAL, _PLAINLY_OUT = 1.0, -1.0  # the levels that examples are lifted and ne
 def with_logs(judge: Judge, lines: list[str], encoder: SentenceEncoder, seed: int) -> Judge:
     centred = judge.library.centred(encoder.encode_all(lines))
     levels = replace(judge, from_logs=None).levels(judge.library.match(lines, centred), centred)
-    return replace(judge, from_logs=Correction.from_logs(centred, levels, seed))
+    learned = Correction.from_logs(centred, levels, seed)
+    return replace(
+        judge, from_logs=judge.from_logs.averaged(learned) if judge.from_logs else learned
+    )
 
 
 class Learner:

@@ -67,6 +67,9 @@ class Questions(Method):
     def score_samples(self, phrases: Sequence[str]) -> Scores:
         return self._scores(self.encoder.encode_samples(phrases))
 
+    def remembering(self, vectors: dict[str, Floats]) -> Self:
+        return replace(self, encoder=RememberingEncoder(self.encoder, vectors))
+
     def embed_samples(self, phrases: Sequence[str]) -> Floats:
         return self.encoder.encode_samples(phrases)
 
