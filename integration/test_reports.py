@@ -7,7 +7,8 @@ from offscope.data.examples import Example
 from offscope.data.read import read_examples
 from offscope.discovery import discover
 from offscope.evaluation import evaluate
-from offscope.reports import write_discovery_report, write_evaluation_report
+from offscope.evaluation.diff import diff
+from offscope.reports import write_diff_report, write_discovery_report, write_evaluation_report
 
 __all__ = ["browser"]
 
@@ -27,6 +28,21 @@ def test_the_page_fits_draws_its_charts_and_loads_nothing(browser, detector, ban
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert MARKUP in page.inner_text("main")
     assert urls == [path.as_uri()]
+
+
+def test_every_change_can_be_read_on_a_phone(browser, detector, bank, tmp_path):
+    rows = [*read_examples(bank / "test.csv"), Example(f"what is my balance {MARKUP}", MARKUP)]
+    rates = detector.calibrate(false_reject_rate=0.001), detector.calibrate(false_reject_rate=0.6)
+    found = diff(*rates, rows)
+    write_diff_report(found, tmp_path / "report.html")
+    page = browser.new_page(viewport={"width": 320, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    for summary in page.locator("summary").all():
+        summary.click()
+    shown = page.inner_text("main")
+    assert len(found.of_kind("broken")) > 20
+    assert [change for change in found.changes if change.example.text not in shown] == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
 def test_every_rejected_message_can_be_read_on_a_phone(browser, detector, bank, tmp_path):

@@ -73,11 +73,11 @@ def test_it_works_in_a_pipeline_under_cross_validation(data):
 def test_a_grid_search_finds_the_better_rate(data):
     grid = {"scopeclassifier__false_reject_rate": [0.9, 0.1]}
     search = GridSearchCV(
-        make_pipeline(quick()), grid, scoring="f1_macro", cv=2, error_score="raise"
+        make_pipeline(ScopeClassifier()), grid, scoring="f1_macro", cv=2, error_score="raise"
     )
     search.fit(*data)
     assert search.best_estimator_[-1].detector_.false_reject_rate == 0.1
-    assert search.predict(["qzvxk"]).tolist() == ["oos"]
+    assert search.predict([FERNS]).tolist() == ["oos"]
 
 
 def test_labels_keep_their_type(data):

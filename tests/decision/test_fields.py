@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscope import Detector, Verdict
+from offscope.decision.alternatives import Alternatives
 from offscope.decision.calibration import Calibration, Sample
 from offscope.decision.confidence import Confidence
 from offscope.support.arrays import softmax
@@ -63,8 +64,16 @@ def test_alternatives_come_only_when_the_intent_is_in_doubt(detector, verdicts):
     assert 0 < len(offered) < 0.25 * len(verdicts)
     for verdict in offered:
         assert verdict.in_scope or verdict.unsure
-        assert verdict.confidence < 0.97
+        assert verdict.confidence <= 0.99
         assert len({verdict.intent, *verdict.alternatives}) == 1 + len(verdict.alternatives) <= 4
+
+
+def test_a_second_opinion_decides_among_slim_chances_but_never_hides_a_close_rival():
+    centres, best = np.eye(4), np.zeros(3, int)
+    odds = np.array([[0, 0.02, 0.02, 0], [0, 0.02, 0.02, 0], [0, 0.5, 0, 0]])
+    vectors = np.array([[0.5, 0, 0.8, 0], [1, 0, 0, 0], [1, 0, 0, 0]])
+    assert Alternatives(centres).among(odds, best, vectors) == [[2], [], [1]]
+    assert Alternatives().among(odds, best, vectors) == [[], [], [1]]
 
 
 def test_the_owners_own_texts_and_empty_ones_leave_no_doubt(detector):

@@ -60,8 +60,9 @@ def test_only_that_intents_scores_move_and_the_threshold_still_decides(detector,
     assert strict.calibrate(intent_rates={"fees": None}).id == detector.id
 
 
-def test_rates_outlast_saving_calibrating_and_retraining(bank, labelled, tmp_path):
-    topics = Detector.train(bank / "intents.csv", method="topics")
+def test_rates_outlast_saving_calibrating_and_retraining(detector, labelled, tmp_path):
+    kept = "activate_card", "fees", "pay_bill"
+    topics = Detector.train([e for e in detector.examples if e.intent in kept], method="topics")
     rates = {"activate_card": 0.2, "pay_bill": 0.01}
     topics.calibrate(intent_rates=rates, even=True).save(tmp_path)
     loaded = Detector.load(tmp_path).calibrate(labelled, false_reject_rate=0.1)

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from offscope.data.training_set import TrainingSet
+from offscope.decision.alternatives import Alternatives
 from offscope.decision.calibration import Calibration
-from offscope.decision.decisions import OFFERED_FROM, Decisions
+from offscope.decision.decisions import Decisions
 from offscope.decision.narrowing import Applying, narrow
 from offscope.decision.scale import Scale, to_score
 from offscope.reading.levels import Readings
@@ -52,6 +53,7 @@ class Decider:
     overrides: dict[str, int | None]
     value_intents: list[int]
     second_labels: dict[str, list[int]] = field(default_factory=dict)
+    alternatives: Alternatives = field(default_factory=Alternatives)
 
     @cached_property
     def threshold(self) -> float:
@@ -82,7 +84,9 @@ class Decider:
     def decide(self, readings: Readings, applying: Applying | None = None) -> Decisions:
         count = len(readings.texts)
         narrowed = {row: mask for row, mask in enumerate(applying or ()) if mask is not None}
-        gaps = readings.gaps.copy() if readings.subjects else readings.gaps
+        gaps, vectors = readings.gaps, readings.vectors
+        if readings.subjects:
+            gaps, vectors = gaps.copy(), vectors.copy()
         # The intents that a message could have.
         open_to = np.tile(~self._values, (count, 1)) if narrowed or self.value_intents else None
         if narrowed and open_to is not None:
@@ -93,7 +97,7 @@ class Decider:
             levels, best = np.array(readings.levels), np.array(readings.best)
         for row, inherited in readings.subjects.items():
             if best[row] == readings.best[row]:
-                gaps[row] = inherited
+                gaps[row], vectors[row] = inherited
         logits = self.calibration.confidence.logits(gaps)
         _rule_out(logits, best, open_to)
 
@@ -117,9 +121,13 @@ class Decider:
         confidence = chances[own]
         chances[own] = 0
         in_scope, unsure = scores >= self.threshold, self._is_unsure(scores)
-        return Decisions(
-            self.intents, in_scope, best, scores, small_talk, unsure, confidence, chances
+        # A message that is plainly out of scope meant none of the intents.
+        rows = np.flatnonzero((in_scope | unsure) & (confidence <= self.alternatives.clear_from))
+        found = self._alternatives(
+            chances[rows] / confidence[rows, None], best[rows], vectors[rows]
         )
+        columns = in_scope, best, scores, small_talk, unsure, confidence, chances
+        return Decisions(self.intents, *columns, dict(zip(rows.tolist(), found, strict=True)))
 
     def _if_plain(self, readings: Readings) -> list[Verdict]:
         """What `decide` gives for one message with nothing special about it, and else nothing.
@@ -127,16 +135,24 @@ class Decider:
         For one message, NumPy's calls would take longer than all of the method `fast`.
         """
         [text], [level], [best] = readings.texts, readings.levels, readings.best
-        gaps = readings.subjects.get(0, readings.gaps[0])
+        gaps, vector = readings.subjects.get(0) or (readings.gaps[0], readings.vectors[0])
         if not text or gaps[best] or self.value_intents or self.overridden(readings):
             return []
-        confidence = 1 / float(np.add.reduce(np.exp(self.calibration.confidence.logits(gaps))))
+        odds = np.exp(self.calibration.confidence.logits(gaps))
+        confidence = 1 / float(np.add.reduce(odds))
         score = to_score(float(level) + self.shifts.item(best))
-        in_scope, unsure = score >= self.threshold, self._is_unsure(score)
-        if (in_scope or unsure) and confidence <= 1 - OFFERED_FROM:
-            return []
+        in_scope, unsure, others = score >= self.threshold, self._is_unsure(score), list[str]()
+        if (in_scope or unsure) and confidence <= self.alternatives.clear_from:
+            odds[best] = 0
+            [others] = self._alternatives(odds[None], np.array([best]), vector[None])
         small_talk = bool(readings.small_talk)
-        return [Verdict(in_scope, self.intents[best], score, small_talk, unsure, confidence, [])]
+        return [
+            Verdict(in_scope, self.intents[best], score, small_talk, unsure, confidence, others)
+        ]
+
+    def _alternatives(self, odds: Floats, best: Ints, vectors: Floats) -> list[list[str]]:
+        found = self.alternatives.among(odds, best, vectors) if len(best) else []
+        return [[self.intents[intent] for intent in own] for own in found]
 
     def _is_unsure(self, score: float | Floats) -> Any:
         low, high = self._doubtful
@@ -160,13 +176,15 @@ class Decider:
         names = "intents", "overrides", "value_intents", "second_labels"
         values = {name: getattr(self, name) for name in names}
         values["scale"] = [self.scale.zero, self.scale.unit]
-        return State(values, parts={"calibration": self.calibration.state()})
+        centres = self.alternatives.centres
+        arrays = {} if centres is None else {"centres": centres}
+        return State(values, arrays, parts={"calibration": self.calibration.state()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
         values, calibration = state.values, Calibration.restore(state.parts["calibration"])
         parts: dict[str, Any] = {"scale": Scale(*values["scale"]), "calibration": calibration}
-        return cls(**values | parts)
+        return cls(**values | parts, alternatives=Alternatives(**state.arrays))
 
 
 def _rule_out(logits: Floats, best: Ints, open_to: Bools | None) -> None:

@@ -2,15 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from offscope.support.arrays import Bools, Floats, Ints
 from offscope.verdict import Verdict
-
-# Alternatives are offered once a rival has this chance, which on the small bots' traffic is so for
-# just under a fifth of accepted messages. A user who is asked anyway may as well see lesser ones.
-OFFERED_FROM, _LISTED_FROM = 0.035, 0.005
-_MOST_ALTERNATIVES = 3
 
 
 @dataclass(slots=True)
@@ -20,6 +13,7 @@ class Decisions:
     Attributes:
         best: Indexes of `intents`.
         rivals: (messages, intents): the chance of each intent but the best.
+        alternatives: By row, where there are any.
     """
 
     intents: list[str]
@@ -30,6 +24,7 @@ class Decisions:
     unsure: Bools
     confidence: Floats
     rivals: Floats
+    alternatives: dict[int, list[str]]
 
     def columns(self) -> dict[str, list]:
         """By the names of `Verdict`'s fields, and in their order."""
@@ -40,23 +35,8 @@ class Decisions:
             "small_talk": self.small_talk.tolist(),
             "unsure": self.unsure.tolist(),
             "confidence": self.confidence.tolist(),
-            "alternatives": self._alternatives(),
+            "alternatives": [self.alternatives.get(row) or [] for row in range(len(self.best))],
         }
 
     def verdicts(self) -> list[Verdict]:
         return list(map(Verdict, *self.columns().values()))
-
-    def _alternatives(self) -> list[list[str]]:
-        """A message that is plainly out of scope meant none of the intents."""
-        found: list[list[str]] = [[] for _ in range(len(self.best))]
-        rows = np.flatnonzero((self.in_scope | self.unsure) & (self.confidence <= 1 - OFFERED_FROM))
-        chances = self.rivals[rows]
-        offered = chances.max(axis=1) >= OFFERED_FROM
-        rows, chances = rows[offered], chances[offered]
-        for _ in range(_MOST_ALTERNATIVES if len(rows) else 0):
-            top = np.arange(len(rows)), chances.argmax(axis=1)
-            listed = chances[top] >= _LISTED_FROM
-            for row, intent in zip(rows[listed].tolist(), top[1][listed].tolist(), strict=True):
-                found[row].append(self.intents[intent])
-            chances[top] = 0
-        return found

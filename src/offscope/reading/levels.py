@@ -29,7 +29,7 @@ class Readings:
         steering: The rows that only call for a person, for help, or to call something off.
         small_talk: Those, and bare greetings, thanks and goodbyes.
         gaps: (n, intents): how far each intent's level lies under the best one's.
-        subjects: By row, the gaps of the turn that shows a follow-up's intent most clearly.
+        subjects: By row, the gaps and vector of the turn that shows a follow-up's intent best.
         answers: (n, intents), if some only answer the bot: a message's level as such an answer.
     """
 
@@ -46,7 +46,7 @@ class Readings:
     steering: set[int] = field(default_factory=set)
     small_talk: set[int] = field(default_factory=set)
     gaps: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    subjects: dict[int, Floats] = field(default_factory=dict)
+    subjects: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
     answers: Floats | None = None
 
     def update(self, rows: list[int], other: "Readings") -> None:

@@ -9,6 +9,7 @@ from offscope.data.checks import data_notes
 from offscope.data.documents.records import Documents
 from offscope.data.examples import Example
 from offscope.data.training_set import TrainingSet
+from offscope.decision.alternatives import Alternatives
 from offscope.decision.calibration import Calibration
 from offscope.decision.decider import Decider, overrides_of, second_labels_of
 from offscope.decision.examples import KeptExamples
@@ -79,8 +80,16 @@ def assemble(
     if measured is None:
         measured = measure(fit, data, bot, settings.false_reject_rate)
     value_intents = np.flatnonzero(bot.habits.gives_values).tolist()
+    alternatives = (
+        Alternatives.fit(data, vectors) if method.abilities.knows_subjects else Alternatives()
+    )
     decider = Decider(
-        data.intents, *measured, overrides_of(data), value_intents, second_labels_of(data)
+        data.intents,
+        *measured,
+        overrides_of(data),
+        value_intents,
+        second_labels_of(data),
+        alternatives,
     )
     notes = data_notes(examples, documents) + bot.habits.notes(data.intents) + fit.notes
     kept = KeptExamples.build(examples, data, vectors)
