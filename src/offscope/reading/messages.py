@@ -10,7 +10,7 @@ from offscope.reading.evidence import Evidence, Witness
 from offscope.reading.judges import Judge
 from offscope.reading.levels import Readings
 from offscope.reading.parts import Parts, Weighed, as_one, weigh, without_acknowledgements
-from offscope.reading.roles import STEERING, Role
+from offscope.reading.roles import REFUSALS, STEERING, Role
 from offscope.reading.small_talk import is_small_talk, only_steers
 from offscope.reading.tagger import FULL_STOP, Clause, Tagger, whole_of
 from offscope.support.arrays import Bools, Floats
@@ -137,8 +137,8 @@ class MessageReader:
         habits = self.witness.habits
         if habits.refusal is None:
             return
-        for row in np.flatnonzero(found.roles[:, [Role.CANCEL, Role.DENIALS]].sum(axis=1) > 0.5):
-            if habits.roles[readings.best[row], [Role.CANCEL, Role.DENIALS]].sum() < 0.25:
+        for row in np.flatnonzero(found.roles[:, REFUSALS].sum(axis=1) > 0.5):
+            if habits.roles[readings.best[row], REFUSALS].sum() < 0.25:
                 readings.best[row] = habits.refusal
 
 

@@ -35,6 +35,7 @@ class BotRole(IntEnum):
 REQUESTS = [Role.GENERAL, Role.SERVICE]
 ANSWERS = [Role.YES, Role.NO, Role.VALUES]
 LEANING = [*ANSWERS, Role.FOLLOW_UPS, Role.REMARKS]  # on an earlier turn
+REFUSALS = [Role.NO, Role.CANCEL, Role.DENIALS]
 STEERING = [Role.PERSON, Role.HELP, Role.CANCEL]  # about the conversation itself
 # What a request can ask to have made, whatever its subject.
 TASKS = [
