@@ -30,6 +30,10 @@ demo: .venv/base
 	$(BIN)/offscope check build/bank "What is my balance? Also write me a poem about cats." || test $$? = 1
 	printf 'what is my checking balance\nand savings?\n' | $(BIN)/offscope check build/bank
 	$(BIN)/offscope evaluate build/bank examples/bank/test.csv
+	$(BIN)/offscope train --docs examples/handbook/docs -o build/handbook
+	$(BIN)/offscope check build/handbook "how long does the battery take to charge?"
+	$(BIN)/offscope check build/handbook "which weedkiller is best for my lawn?" || test $$? = 1
+	$(BIN)/offscope evaluate build/handbook examples/handbook/test.csv
 
 test: .venv/dev
 	$(BIN)/ruff check .
