@@ -22,7 +22,7 @@ from offscope.data.read import read_examples
 from offscope.data.samples import phrases_of
 from offscope.data.text import clip
 from offscope.evaluation.metrics import ranking_metrics
-from offscope.methods.kernel import learner
+from offscope.methods.kernel import head, learner
 from offscope.methods.kernel.head import SIGNALS
 from offscope.methods.kernel.scope import knee_of, spread_of, terms_of
 from offscope.methods.protocol import Materials
@@ -190,6 +190,8 @@ def ablations(data: Path, trials: list[Trial]) -> None:
     print_table(["Mean AUROC, left out", "Small bots", "Full sets"], rows)
 
 
+# What the owner's negatives take off comes on top of the fitted weights, which would undo it.
+@patch.object(head, "OWNERS_SAY", 0)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
