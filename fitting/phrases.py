@@ -37,7 +37,7 @@ class Bank:
             if phrase.kind == "joints" or wanted(phrase):  # joints are a closed class
                 self.phrases[phrase.kind, phrase.language].append(phrase)
         self.languages = sorted(language for kind, language in self.phrases if kind == "general")
-        self._service = Fillers([phrase.text for phrase in self.phrases["service", "en"]])
+        self.service = Fillers([phrase.text for phrase in self.phrases["service", "en"]])
 
     def other_language(self) -> str:
         """Other than English, and the likelier the more phrases it has."""
@@ -56,7 +56,7 @@ class Bank:
             return phrase
         slot = phrase.subject.rpartition("-")[2]
         if not fillers and phrase.language == "en":
-            fillers = self._service
+            fillers = self.service
         options = fillers.of(slot) if fillers else []
         # "Put that in French" remarks on an answer, but "write a song about that" is a new task.
         about_the_answer = phrase.subject.startswith(("translation", "editing"))

@@ -47,17 +47,18 @@ GENERAL_TASKS = {
 }
 # How often each kind stands alone, and beside a request.
 ALONE = {
-    **{"general": 15, "service": 8, "public": 10, "later": 8, "tasks": 9, "background": 6},
+    **{"general": 15, "service": 8, "public": 10, "later": 8, "tasks": 11, "background": 6},
     **{"courtesy": 3, "boilerplate": 6, "instructions": 4, "yes": 2, "no": 2, "values": 4},
     **{"follow_ups": 6, "remarks": 4, "person": 1.5, "help": 1, "cancel": 1.5, "denials": 2},
-    **{"nouns": 3, "noise": 1.5, "switches": 2.5, "stays": 1.5, "leaves": 1.5},
+    **{"nouns": 3, "noise": 1.5, "switches": 2.5, "command": 2, "stays": 1.5, "leaves": 1.5},
 }
 # Whether a phrase of each kind could open a conversation. Of the others, some can.
 OPENING = {"service": True}
 OPENING |= dict.fromkeys(("yes", "no", "values", "follow_ups", "remarks", "instructions"), False)
 ASIDES = {"courtesy": 8, "background": 7, "instructions": 4, "yes": 2, "no": 1, "denials": 3}
 ASIDES |= {"boilerplate": 1, "remarks": 1}
-ASKED = {"general": 5, "service": 4, "public": 6, "tasks": 1}
+ASKED = {"general": 5, "service": 4, "public": 5, "command": 3, "tasks": 1.5}
+INSTEAD = [", just", ", only", "just", ", but", "but", ",", ", i just want", ", i need", "- only"]
 
 
 class Piece(NamedTuple):
@@ -107,6 +108,8 @@ class Sentences:
                 Piece(mark, []),
                 self._piece(ASKED, language),
             ]
+        if shape < 0.2 and language == "en":
+            return self._correction()
         if shape < 0.56:
             return [self._piece(ALONE, language)]
         pieces = [self._piece(ASKED if chance.random() < 0.9 else ALONE, language)]
@@ -125,6 +128,21 @@ class Sentences:
             pieces = [aside, joint, *pieces] if chance.random() < 0.6 else [*pieces, joint, aside]
         return pieces
 
+    def _correction(self) -> list[Piece]:
+        """A denial, and what is wanted instead, which is often no whole sentence."""
+        chance = self._chance
+        denial, joint = self._piece({"denials": 1}, "en"), chance.choice(INSTEAD)
+        thing = chance.choice(self._fillers.of("noun")).partition(" ")[2]
+        thing = (
+            chance.choice(["the ", "my ", "a ", "a new ", "another ", "for the ", "about "]) + thing
+        )
+        wanted = Piece(thing, [Role.SERVICE, Role.NOUNS, Role.VALUES])
+        if chance.random() < 0.4 and not joint.endswith(("want", "need")):
+            wanted = self._piece({"command": 1}, "en")
+        if chance.random() < 0.2:
+            return [self._piece(ASKED, "en"), Piece(",", []), denial]
+        return [denial, Piece(joint, []), wanted]
+
     def _joint(self, language: str) -> Piece:
         chance, joints = self._chance, self._bank.phrases["joints", language]
         # Each language lists its commonest first.
@@ -139,6 +157,9 @@ class Sentences:
             sets = self._public[language]
             [(texts, task)] = chance.choices(sets, [len(texts) ** 0.5 for texts, _ in sets])
             return Piece(normalize(chance.choice(texts)), REQUESTS, task, opens=True)
+        if kind == "command" and language == "en":
+            actions = chance.choice([self._fillers, self._bank.service]).of("verb")
+            return Piece(chance.choice(actions), REQUESTS, None, opens=True)
         if kind in self._turns and language == "en":
             text = chance.choice(self._turns[kind])
             if kind == "leaves":

@@ -143,6 +143,11 @@ def test_a_remark_follows_the_last_answer(detector, remark):
     assert not detector.check(remark, ["why is the sky blue", bot("Air scatters blue light.")])
 
 
+@pytest.mark.parametrize("text", ["ok, and what is my balance", "fine, freeze my card then"])
+def test_a_request_after_a_refusal_is_not_held_against_the_user(detector, text):
+    assert detector.check(text, ["who painted the ceiling in rome", bot("I can't help with that.")])
+
+
 def test_intents_that_only_answer_are_found_and_open_nothing(answering):
     assert "only answer the bot: affirm, deny, inform" in " ".join(answering.notes)
     assert not any(

@@ -45,7 +45,9 @@ def follow(turns: Sequence[Seen], forms: Forms, judge: Judge) -> Followed:
         if subject is None and isinstance(before, BotTurn) and turn.roles[ANSWERS].sum() > 0.5:
             subject = _opened_by(before)  # it may have asked without a question
         standing, leans = turn.alone, bool(subject and turn.may_lean and share > 0.5)
-        if subject and turn.may_lean:
+        if subject and subject.level < 0 and _names_its_own(turn, 0):
+            leans = False  # someone who was turned away has come back to business
+        elif subject and turn.may_lean:
             earlier = (
                 subject
                 if _is_question(turns[now - 1])
@@ -130,7 +132,7 @@ def _leaned_on(
     return requests[closest] if related[closest] > related[latest] + _TAKEN_UP_AGAIN else subject
 
 
-def _names_its_own(turn: UserTurn) -> bool:
+def _names_its_own(turn: UserTurn, level: float = CLEAR_LEVEL) -> bool:
     """Whether a turn that leans still says which intent it means, as "can I get a refund on it"."""
     answers = turn.roles[[Role.YES, Role.NO, Role.VALUES, Role.NOUNS, Role.REMARKS]].sum() > 0.5
-    return turn.alone.level >= CLEAR_LEVEL and turn.answer is None and not answers
+    return turn.alone.level >= level and turn.answer is None and not answers

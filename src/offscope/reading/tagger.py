@@ -62,7 +62,11 @@ class Tagger:
 
     def tag(self, texts: Sequence[str]) -> tuple[Floats, dict[int, list[Clause]]]:
         """The logits of each normalised text as a whole; and by row, the clauses of any cut."""
-        spans = {row: _sentences(t) for row, t in enumerate(texts) if _SENTENCE_END.search(t)}
+        spans = {
+            row: _sentences(text)
+            for row, text in enumerate(texts)
+            if _SENTENCE_END.search(text) or _without_joint(text) != text
+        }
         extra = [
             _without_joint(texts[row][start:end])
             for row, found in spans.items()
