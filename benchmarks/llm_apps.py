@@ -145,7 +145,9 @@ def zero_shot(apps: list[App], size: int) -> None:
             *(misses(scores, inside, size // 20) for scores in systems),
         ]
     names = [
-        f"{s}, {what}" for what in ("AUROC", "let in at 5%") for s in ("offscope", "zero-shot")
+        f"{s}, {what}"
+        for what in ("AUROC", f"let in, {size // 20} rejected")
+        for s in ("offscope", "zero-shot")
     ]
     show(["App", *names], table)
 
@@ -249,7 +251,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--apps", nargs="+", default=APPS)
-    parser.add_argument("--sample", type=int, default=20, help="Rows a side, for zero-shot.")
+    parser.add_argument("--sample", type=int, default=15, help="Rows a side, for zero-shot.")
     parser.add_argument("parts", nargs="*", default=["quality"])
     arguments = parser.parse_args()
     apps = [App(arguments.data / "llm-apps" / name) for name in arguments.apps]
