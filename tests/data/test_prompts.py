@@ -47,6 +47,12 @@ PROMPTS = {
         ["medical advice", "legal advice", "financial advice", "diet tips"],
         ["insists"],
     ),
+    "a list that ends in advice": (
+        "You are the assistant of a boat yard. Never discuss elections, recipes or tax advice.",
+        ["boat yard"],
+        ["elections", "recipes", "tax advice"],
+        [],
+    ),
     "everything else": (
         "You are a helpful AI assistant. Do not answer questions unrelated to sourdough baking. "
         "Politely decline anything else, such as coding, homework or celebrity gossip.",

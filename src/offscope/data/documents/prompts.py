@@ -149,7 +149,9 @@ def _subjects(phrase: str) -> tuple[str, list[str]]:
             items = [listing.strip(" .")]
         shared = wording.SHARED_NOUN.search(items[-1])  # as in "legal or tax advice"
         for item in filter(_has_subject, items):
-            subjects.append(f"{item}{shared[0]}" if shared and size(item) == 1 else item)
+            is_plural = re.search("[^s]s$", item)  # "politics" is a subject by itself
+            shares = size(item) == 1 and not is_plural
+            subjects.append(f"{item}{shared[0]}" if shared and shares else item)
     return allowed, subjects
 
 
