@@ -2,16 +2,18 @@ PYTHON ?= python3
 RASA_PYTHON ?= python3.10
 BIN := .venv/bin
 
-.PHONY: demo test integration benchmark
+.PHONY: demo test test-slow integration benchmark
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
 	touch $@
 
-.venv/dev: .venv/base
-	$(BIN)/pip install -q -e ".[dev]"
-	touch $@
+# Compiling all of PyTorch and the rest takes longer than importing the parts that are used.
+.venv/dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --no-compile -e ".[dev]"
+	touch .venv/base $@
 
 # The peers, LiteLLM and Rasa pin other versions of shared libraries, so each gets its own environment.
 .venv-peers/ready: benchmarks/requirements-peers.txt
@@ -38,8 +40,12 @@ demo: .venv/base
 test: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/mypy & types=$$!; \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile; tests=$$?; \
+	wait $$types && exit $$tests
+
+test-slow: .venv/dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m slow
 
 # Needs chromium on PATH, and Python 3.10 for Rasa: name it in RASA_PYTHON.
 integration: .venv-integration/ready .venv-litellm/ready .venv-rasa/ready

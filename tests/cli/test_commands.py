@@ -33,7 +33,7 @@ def test_errors_are_one_line_with_exit_code_2(offscope, tmp_path):
 
 def test_markup_and_escapes_stay_text(offscope, model):
     shown = offscope(
-        "check", model, "What is my balance? Write a [bold]poem\x1b[2J on cats."
+        "check", model, "What is my balance? Write a poem about the [bold] cats\x1b[2J of Rome."
     ).stdout
     assert "[bold]" in shown
     assert "\x1b" not in shown

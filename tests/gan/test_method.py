@@ -37,6 +37,7 @@ def train(data, pretrained, recipe):
     return Pipeline(data, pretrained, recipe).detector(np.arange(len(data.texts)))
 
 
+@pytest.mark.slow
 def test_one_intent_gives_a_working_detector(data, pretrained, short_recipe):
     one = replace(data, intents=["bank"], labels=np.zeros_like(data.labels))
     banking = ["i lost my debit card", "please pay this bill", "what is my account balance now"]
@@ -45,6 +46,7 @@ def test_one_intent_gives_a_working_detector(data, pretrained, short_recipe):
     assert ranking_metrics(scores.scope, [True] * 3 + [False] * 4)["auroc"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_known_negative_scores_below_its_in_scope_neighbours(data, pretrained, short_recipe):
     negative = "change the pin of my phone"
     gan = train(replace(data, negatives=[negative]), pretrained, short_recipe)

@@ -82,6 +82,7 @@ def test_the_detector_doubts_generated_messages_more_than_the_classifier_does(pi
     assert trained.mean() < plain.mean() - 0.2
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(
     pipeline, data, pretrained, tmp_path, monkeypatch
 ):

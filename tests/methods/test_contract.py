@@ -13,6 +13,7 @@ from offscope.data.samples import sample_phrases
 from offscope.data.text import MAX_PART_LENGTH, normalize
 from offscope.evaluation import evaluate
 from offscope.methods import METHODS
+from offscope.methods.fast import lexicon, variations
 from offscope.methods.gan import recipe
 
 INTENTS = {"check_balance", "lost_or_stolen_card", "pay_bill", "find_branch_or_atm"}
@@ -33,6 +34,7 @@ PERSONAL = [
 SHORT_GAN = recipe.Recipe(
     units=64, autoencoder_rate=0.01, fewest_gan_steps=30, fewest_negatives=500
 )
+EACH_METHOD = [pytest.param(m, marks=[pytest.mark.slow] * (m == "gan")) for m in METHODS]
 BASE_INSTALL = """
 import sys
 sys.modules.update(dict.fromkeys(["torch", "huggingface_hub"]))
@@ -42,13 +44,15 @@ print(Detector.load(sys.argv[1]).check("did my water bill go through").score)
 
 
 @pytest.fixture(scope="module", autouse=True)
-def short_gan():
+def short_training():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recipe, "RECIPE", SHORT_GAN)
+        patch.setattr(lexicon, "_DICTIONARY_WORDS", 8000)
+        patch.setattr(variations, "_FEWEST", 4000)
         yield
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=EACH_METHOD)
 def trained(request, bank):
     examples = [e for e in read_examples(bank / "intents.csv") if e.intent in INTENTS]
     logs = [*(bank / "logs.txt").read_text().splitlines()[:60], *PERSONAL]

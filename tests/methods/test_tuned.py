@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from offscope import Detector
 from offscope.data.read import read_examples
@@ -6,6 +7,7 @@ from offscope.data.samples import sample_phrases
 from offscope.evaluation import evaluate
 
 
+@pytest.mark.slow
 def test_tuning_moves_the_encoder_and_survives_thin_intents(detector, bank):
     thin = [(f"{verb} my {name} card", name) for name in "abcdefghij" for verb in ("wash", "paint")]
     negatives = [(text, "oos") for text in sample_phrases("general", most=22)]
