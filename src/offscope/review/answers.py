@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from offscope.data.cells import cell_text, encodable
@@ -70,6 +71,10 @@ class Answers:
         if path:
             writer(path, (".csv", ".jsonl"))
             self._refresh()
+            # A trial fails now if the folder cannot be written, and loads the writer.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+                write_rows(Path(folder, path.name), [dict.fromkeys(COLUMNS, OOS)])
 
     def all(self) -> list[Answer]:
         """The last word on each question, skips included, in the order given."""

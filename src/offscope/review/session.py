@@ -65,6 +65,7 @@ class Review:
         self._latest: tuple[list[Answer], Outcome] | None = None
         self.notes: list[str] = []
         notes.tell(self.notes)
+        self.next()  # so that the first question does not wait for lazy set-up
 
     @one_blas_thread()
     def next(self, count: int = 1) -> list[Question]:

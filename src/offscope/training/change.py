@@ -33,8 +33,11 @@ class Change:
 
     @cached_property
     def _before(self) -> list[Row]:
-        quoted = self.model.examples.quoted
-        return [(self.cleaner.clean(text), self.name_of(intent)) for text, intent in quoted]
+        cleaned = dict(zip((e.text for e in self.data.originals), self.data.texts, strict=True))
+        return [
+            (cleaned.get(text) or self.cleaner.clean(text), self.name_of(intent))
+            for text, intent in self.model.examples.quoted
+        ]
 
     @cached_property
     def _after(self) -> dict[Row, int]:
