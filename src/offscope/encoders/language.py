@@ -16,6 +16,7 @@ _DOUBTFUL_TEXTS = 0.2  # English bots have some: brand names, typos
 _KNOWN_LETTERS = 0.55
 # To an English encoder all text of another language looks alike, so a few rows would let it all in.
 _FEWEST_FOREIGN = 3
+_STRAY_FOREIGN = 0.001  # among thousands of English texts, a few are mostly a foreign name
 _MINOR = 0.2  # as a share of the texts: so few seldom cover all of a bot's intents
 _PLAINLY = 5.0  # a log of odds; kindred languages share many short sentences
 _WORDY_KINDS = "general", "service", "background", "follow_ups", "courtesy", "instructions"
@@ -31,7 +32,7 @@ def is_english(texts: Sequence[str]) -> bool:
     sample = texts[:: 1 + len(texts) // 2000]
     if sum(map(_is_doubtful, sample)) > _DOUBTFUL_TEXTS * len(sample):
         return False
-    return sum(map(_is_foreign, texts)) < _FEWEST_FOREIGN
+    return sum(map(_is_foreign, texts)) < max(_FEWEST_FOREIGN, _STRAY_FOREIGN * len(texts))
 
 
 def minor_languages(texts: Sequence[str]) -> set[str]:
