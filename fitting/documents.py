@@ -35,6 +35,10 @@ INVENTED = [*sorted(filter(Path.is_dir, Path("fitting/apps").iterdir())), Path("
 AS_FAQ = ["curekart", "sofmattress", "insurance", "banking77"]  # three examples of each intent
 # How much an app counts: those with real documents and real questions most.
 PUBLIC_SAY, INVENTED_SAY, DERIVED_SAY = 4.0, 1.0, 0.5
+SIZE = SIGNALS.index("size")
+# Few pages tell subjects apart less well. By log-odds alone they would reject a seventh of their
+# questions, and holding them to the default rate would halve the catches of the smallest.
+MOST_ON_SMALL = 0.07
 COST = 3  # of a false rejection against a miss, which puts even odds near the threshold
 EXPECTED = 100  # the number of the owner's own questions that count as much as all these apps
 
@@ -152,9 +156,21 @@ def fit_weights(apps: Sequence[App]) -> np.ndarray:
             ]
         ),
     )
-    scores = [app.signals[0] @ fit.coef_[0] for app in apps]
+    weights = fit.coef_[0]
+    while rejected_on_small(apps, weights) > MOST_ON_SMALL:
+        weights[SIZE] -= 0.02 * abs(weights[0])
+    scores = [app.signals[0] @ weights for app in apps]
     weak, typical = pooled(scores, apps, np.array([DEFAULT_FALSE_REJECT_RATE, 0.5]))
-    return (np.append(fit.coef_[0], -weak) / (typical - weak)).astype(np.float32)
+    return (np.append(weights, -weak) / (typical - weak)).astype(np.float32)
+
+
+def rejected_on_small(apps: Sequence[App], weights: np.ndarray) -> float:
+    """The mean share of questions that the apps with few passages lose at the default threshold."""
+    scores = [app.signals[0] @ weights for app in apps]
+    threshold = pooled(scores, apps, np.array(DEFAULT_FALSE_REJECT_RATE))
+    sizes = np.array([app.signals[0][0, SIZE] for app in apps])
+    rejected = np.array([np.mean(own < threshold) for own in scores])
+    return float(rejected[sizes < sizes.max()].mean())
 
 
 def figures(inside: np.ndarray, outside: np.ndarray, threshold: float) -> list[float]:

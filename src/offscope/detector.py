@@ -230,7 +230,8 @@ class Detector:
         applying = None if intents is None else self._applying(intents)
         reading = self._read_one(text, history)
         model = self.model
-        return explain(text, reading, model.decider, model.examples, model.passages, applying)
+        kept = model.examples, model.passages
+        return explain(text, reading, model.decider, *kept, model.familiarity.forms, applying)
 
     def calibrate(
         self,
@@ -293,12 +294,15 @@ class Detector:
             remove_intents: Intents to forget, with their examples.
             rename: New names by old ones. An intent's name merges the two; "oos" makes negatives.
         """
+        from offscope.data.names import slip_notes
         from offscope.training.edits import read_edits
         from offscope.training.teaching import teach_model
 
         reading = oos_label, skip_intents, sub_intents
         edits, notes = read_edits(data, remove, remove_intents, rename, *reading)
         model = teach_model(self.model, edits)
+        new = sorted({*model.decider.intents} - {*self.intents, *edits.renamed.values()})
+        notes += slip_notes(new, self.intents)
         return type(self)(replace(model, notes=notes + model.notes), self._threads)
 
     def retrain(self, examples: Any) -> Self:

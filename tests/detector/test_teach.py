@@ -104,3 +104,20 @@ def test_the_command_takes_files_and_typed_fixes(offscope, model, tmp_path):
     assert "New intents: sums" in done.stdout
     assert outcomes(Detector.load(new), [GIFT_CARD, "is 1+1=2"]) == ["oos", "sums"]
     assert "INTENT=TEXT" in offscope("teach", model, "--add", "hello", "-o", new).stderr
+
+
+def test_a_mistyped_text_removes_nothing_and_names_the_nearest(taught):
+    with pytest.raises(OffscopeError, match="nearest is 'I want to make a complaint'"):
+        taught.teach(remove="I want to make a complant")
+
+
+def test_a_mistyped_intent_is_the_old_one_or_is_pointed_out(detector):
+    taught = detector.teach([("settle the gas", "Pay Bill"), ("settle the water", "pay_bil")])
+    assert set(taught.intents) - set(detector.intents) == {"pay_bil"}
+    assert any("pay_bil=pay_bill" in note for note in taught.notes)
+
+
+def test_the_command_refuses_an_addition_with_its_sides_swapped(offscope, model, tmp_path):
+    run = offscope("teach", model, "--add", "settle the gas=pay_bill", "-o", tmp_path / "new")
+    assert run.returncode == 2
+    assert "pay_bill=settle the gas" in run.stderr

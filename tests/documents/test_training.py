@@ -197,3 +197,14 @@ def test_the_command_line(offscope, tmp_path):
     assert "Give a test file" in offscope("evaluate", model).stderr
     assert "nothing to learn from" in offscope("train", "-o", model).stderr
     assert "would overwrite" in offscope("train", "--docs", tmp_path, "-o", model).stderr
+
+
+def test_a_ruled_out_subject_is_rejected_beside_the_apps_own():
+    prompt = {"system": PROMPT["system"] + " Never discuss immigration law or politics."}
+    detector = Detector.train(docs=prompt)
+    assert detector.check("can I book a pitch near the showers")
+    assert not detector.check("can I book a pitch near the showers under immigration law")
+
+
+def test_an_explanation_quotes_no_passage_that_is_unrelated(documented):
+    assert '"' not in documented.explain("who composed the Goldberg Variations").reason

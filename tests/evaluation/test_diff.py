@@ -160,3 +160,13 @@ def test_each_limit_is_met_at_its_value_and_not_past_it(found):
 def test_a_limit_that_cannot_be_meant_is_refused(text):
     with pytest.raises(DataError, match="--require"):
         parse_limit(text)
+
+
+def test_a_rename_breaks_nothing_and_a_lost_intent_is_named(detector, bank):
+    renamed = detector.teach(rename={"fees": "charges"})
+    found = diff(detector, renamed, bank / "test.csv")
+    assert found.counts["broken"] == 0
+    assert "Renamed: fees to charges." in found.notes
+    assert found.old_id == detector.id
+    lost = diff(detector, detector.teach(remove_intents="fees"), bank / "test.csv")
+    assert lost.summary()[-1] == "No message goes to fees any more."

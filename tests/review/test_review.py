@@ -175,3 +175,21 @@ def test_the_command_overwrites_none_of_its_inputs(offscope, model, bank, tmp_pa
     logs = shutil.copy(bank / "test.csv", tmp_path)
     for options in ("-o", model), ("-o", tmp_path / "new", "--answers", logs):
         assert "would overwrite" in offscope("review", model, logs, *options).stderr
+
+
+def test_undo_leaves_the_rows_that_the_owner_brought(detector, bank, halves, tmp_path):
+    shutil.copy(bank / "intents.csv", mine := tmp_path / "mine.csv")
+    review = Review(detector, [*halves[0]][:30], answers=mine)
+    review.undo()
+    assert not review.can_undo
+    assert mine.read_bytes() == (bank / "intents.csv").read_bytes()
+
+
+def test_neither_a_bare_yes_nor_the_twin_of_a_skipped_line_is_asked(detector, halves):
+    twins = ["book me a table at the pizzeria", "book me a table at the pizzeria tonight"]
+    review = Review(detector, [*[*halves[0]][:30], "yes", "nope", *twins])
+    assert {question.text for question in review.next(50)} & {"yes", "nope", *twins} == {*twins}
+    review.skip(twins[0])
+    assert twins[1] not in [question.text for question in review.next(50)]
+    review.answer(twins[1], "Pay-Bill")
+    assert review.answers == [(twins[1], "pay_bill")]

@@ -160,8 +160,9 @@ class Calibration:
     def intent_notes(self, intents: Sequence[str]) -> list[str]:
         known = np.concatenate([sample.intents for sample in self.samples])
         return [
-            f"{intents[intent]} has {count:,} measured messages, too few to show a false-reject "
-            f"rate of {100 * rate:g}%. Its threshold is estimated with those of the other intents."
+            f"{intents[intent]} has {count:,} measured messages and examples, too few to show a "
+            f"false-reject rate of {100 * rate:g}%. Its threshold is estimated with those of the "
+            "other intents."
             for intent, rate in sorted(self.intent_rates.items())
             if rate < 1 / ((count := int(np.sum(known == intent))) + 1)
         ]

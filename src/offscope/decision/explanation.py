@@ -9,10 +9,12 @@ from offscope.decision.decider import Decider
 from offscope.decision.examples import KeptExamples
 from offscope.decision.narrowing import Applying
 from offscope.decision.passages import KeptPassages
+from offscope.reading.forms import Forms
 from offscope.reading.levels import Readings
 from offscope.verdict import Explanation, Neighbour, RankedIntent
 
 _LISTED = 3
+_WORTH_QUOTING = 0.75  # in relatedness: three deviations closer than unrelated texts are
 
 
 def explain(
@@ -21,6 +23,7 @@ def explain(
     decider: Decider,
     examples: KeptExamples,
     passages: KeptPassages | None,
+    forms: Forms,
     applying: Applying | None = None,
 ) -> Explanation:
     """`reading` has one row, that of `text`."""
@@ -65,6 +68,8 @@ def explain(
             f"The message has the words of {verdict.intent}, but it is not the kind of request "
             + ("that the documents invite." if passage else "that its examples make.")
         )
+    elif passage and not verdict.in_scope and not _is_related(nearest[0], forms):
+        reason = "The message is on none of the documents' subjects."
     elif not verdict.in_scope and nearest[0].source and nearest[0].intent is None:
         reason = f"The message is about a subject that is ruled out in {_quoted(nearest[0])}"
     elif passage and verdict.in_scope:
@@ -83,6 +88,10 @@ def explain(
     return Explanation(
         verdict, decider.threshold, reason, ranked, nearest, failed_part, by_conversation
     )
+
+
+def _is_related(near: Neighbour, forms: Forms) -> bool:
+    return bool(forms.relatedness(np.array(near.similarity)) >= _WORTH_QUOTING)
 
 
 def _quoted(passage: Neighbour) -> str:

@@ -13,7 +13,9 @@ from offscope.discovery.traffic import Message
 from offscope.encoders.language import default_encoder
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
 from offscope.errors import DataError, ModelError
-from offscope.support.arrays import Bools, Floats
+from offscope.reading.roles import ROLE_COLUMNS, Role
+from offscope.reading.tagger import shipped_tagger
+from offscope.support.arrays import Bools, Floats, softmax
 from offscope.support.threads import in_chunks
 from offscope.training.model import Model
 
@@ -65,7 +67,7 @@ class Survey:
 
     @cached_property
     def stands_alone(self) -> Bools:
-        """All but the rejected rows that would lean on a request that came before them."""
+        """All but the rejected rows that say yes or no, or would lean on an earlier request."""
         model = self._model
         own = (example.text for example in model.examples.all if example.intent is not None)
         passages = model.documents.passages if model.documents else []
@@ -73,7 +75,9 @@ class Survey:
 
         def leaning(chunk: Sequence[str]) -> list[bool]:
             found = model.reader.read(chunk, [request] * len(chunk)).follow_ups
-            return [row in found for row in range(len(chunk))]
+            logits, _ = shipped_tagger().tag([clip(normalize(text)) for text in chunk])
+            answers = softmax(logits[:, ROLE_COLUMNS])[:, [Role.YES, Role.NO]].sum(axis=1) > 0.5
+            return [row in found or answers[row] for row in range(len(chunk))]
 
         # The small talk that is left asks for something, such as a person to talk to.
         rows = [row for row, v in enumerate(self.verdicts) if not v.in_scope and not v.small_talk]

@@ -1,7 +1,7 @@
 """What a new model changes, message by message."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -136,7 +136,11 @@ class Diff:
         ]
         if self.new:
             sentences.append(f"It fixes {counts['fixed']:,} and breaks {counts['broken']:,}.")
-            if _could_be_chance(len(self.of_kind("fixed")), len(self.of_kind("broken"))):
+            fixed, broken = (len(self.of_kind(kind)) for kind in ("fixed", "broken"))
+            if emptied := [row.intent for row in self.intents if row.broken and not row.after]:
+                names = some([name or "out of scope" for name in emptied])
+                sentences.append(f"No message goes to {names} any more.")
+            elif _could_be_chance(fixed, broken):
                 sentences.append("Two equally good models could differ that much.")
         return sentences
 
@@ -176,6 +180,13 @@ def diff(
     notes: list[str] = []
     rows = read_messages([messages, *more], unlabeled, oos_label, skip_intents, sub_intents, notes)
     check_rows(rows)
+    ids = old.id, new.id
+    if renamed := _renamed(old, new):
+        # Under the new names, no message moves for a rename alone.
+        decider = replace(old.model.decider, intents=[renamed.get(n, n) for n in old.intents])
+        old = type(old)(replace(old.model, decider=decider))
+        rows = [replace(row, intent=renamed.get(row.intent or "", row.intent)) for row in rows]
+        notes.append(f"Renamed: {some([f'{was} to {now}' for was, now in renamed.items()])}.")
     repeats = Counter(rows)  # each distinct row is judged once
     before, after = judge(old, list(repeats)), judge(new, list(repeats))
     scope_only = [UNLABELLED] in (old.intents, new.intents)
@@ -193,7 +204,24 @@ def diff(
 
     figures = _on_labelled(old, before, repeats), _on_labelled(new, after, repeats)
     notes += _notes(old, new, changes, figures[1], scope_only)
-    return Diff(len(rows), changes, _by_intent(routes, changes), old.id, new.id, *figures, notes)
+    return Diff(len(rows), changes, _by_intent(routes, changes), *ids, *figures, notes)
+
+
+def _renamed(old: "Detector", new: "Detector") -> dict[str, str]:
+    """New names by old ones, of the intents that kept most of their examples under a new name."""
+    gone, come = {*old.intents} - {*new.intents}, {*new.intents} - {*old.intents}
+    now = {example.text: example.intent for example in new.examples}
+    names: dict[str, list[str | None]] = defaultdict(list)
+    for example in old.examples:
+        if example.intent in gone:
+            names[example.intent].append(now.get(example.text))
+    found = {
+        was: name
+        for was, own in sorted(names.items())
+        for name, count in Counter(own).items()
+        if name in come and 2 * count > len(own) and UNLABELLED not in (was, name)
+    }
+    return {was: name for was, name in found.items() if [*found.values()].count(name) == 1}
 
 
 def _route(verdict: Verdict, scope_only: bool) -> Route:

@@ -16,7 +16,7 @@ from offscope.data.write import write_rows
 from offscope.errors import DataError
 from offscope.review.masking import mask
 
-COLUMNS = "text", "intent", "question"
+COLUMNS = "text", "intent", "line_id"
 OOS = "oos"
 
 _LONGEST_NAME = 200
@@ -82,12 +82,19 @@ class Answers:
         answers = (answer for answer, _ in self._rows if answer.intent or not answer.text)
         return list({answer.question: answer for answer in answers}.values())
 
+    def last(self) -> Answer | None:
+        """The latest that a review wrote. A row that the owner brought is never taken back."""
+        written = {answer.question for answer in self.all()} & {
+            cells.get(COLUMNS[-1]) for _, cells in self._rows
+        }
+        return next((a for a, _ in reversed(self._rows) if a.question in written), None)
+
     def change(self, questions: Iterable[str], answers: Iterable[Answer]) -> list[Answer]:
         """Put `answers` in place of those to `questions`, which are returned."""
         asked = set(questions)
         earlier = [answer for answer in self.all() if answer.question in asked]
         rows = [row for row in self._rows if row[0].question not in asked]
-        rows += [(answer, answer._asdict()) for answer in answers]
+        rows += [(answer, dict(zip(COLUMNS, answer, strict=True))) for answer in answers]
         if self.path:
             write_rows(self.path, [cells for _, cells in rows], COLUMNS)
             self._version = _version_of(self.path)

@@ -18,6 +18,7 @@ from offscope.support.arrays import Bools, Floats, Ints
 
 _SUGGESTED, _SIMILAR_SHOWN = 5, 3
 _ALIKE = 0.25  # the correlation from which one line's answer says something of another's
+_TWIN = 0.6  # and from which it is the same question: whoever skips one would skip both
 _MOST_EXAMPLES = 1500
 _RIDGE = 0.1
 # Answers have stopped paying once this many have changed the belief about less than this share of
@@ -76,9 +77,19 @@ class Questioner:
         found[self.placed(answers)[0]] = found[list(self._survey.labelled)] = False
         return found
 
+    def _like_skipped(self, answers: Sequence[Answer]) -> Bools:
+        rows, _ = self.placed([answer for answer in answers if not answer.intent])
+        return self._likeness(rows).max(axis=0, initial=0) >= _TWIN
+
+    def _likeness(self, rows: Sequence[int] | Ints) -> Floats:
+        """(rows, lines), as correlations."""
+        deviations = np.sqrt(np.maximum(self._kernel.diagonal(), 1e-6))
+        return self._kernel[rows] / deviations / deviations[rows, None]
+
     def next(self, count: int, answers: Sequence[Answer]) -> list[Question]:
         weights = self._lines.weights * self._survey.stands_alone
-        rows = self.beliefs(answers).most_telling(count, self.unasked(answers), weights)
+        askable = self.unasked(answers) & ~self._like_skipped(answers)
+        rows = self.beliefs(answers).most_telling(count, askable, weights)
         return self.about(rows, answers)
 
     def has_settled(self, answers: Sequence[Answer]) -> bool:
@@ -91,10 +102,9 @@ class Questioner:
 
     def about(self, rows: Sequence[int], answers: Sequence[Answer]) -> list[Question]:
         lines, unasked = self._lines, self.unasked(answers)
-        deviations = np.sqrt(np.maximum(self._kernel.diagonal(), 1e-6))
         questions = []
         for row, suggestions in zip(rows, self._suggestions(rows, answers), strict=True):
-            likeness = self._kernel[row] / deviations / deviations[row] * unasked
+            likeness = self._likeness([row])[0] * unasked
             likeness[row] = 0
             alike = np.argsort(-likeness, kind="stable")[: np.sum(likeness >= _ALIKE)]
             text, count = lines.messages[row].text, lines.messages[row].count

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from offscope.data.names import known_as
 from offscope.data.notes import Notes
 from offscope.detector import Detector
 from offscope.discovery.groups import Crowds, Group
@@ -93,7 +94,7 @@ class Review:
     def undo(self) -> list[Question]:
         """Take back the last step, also one of an earlier run, and give its questions again."""
         with self._answering:
-            last = [answer.question for answer in self._answers.all()[-1:]]
+            last = [self.last.question] if self.last else []
             questions, earlier = self._undone[-1] if self._undone else (last, [])
             taken = self._answers.change(questions, earlier) if questions else []
             del self._undone[-1:]
@@ -102,12 +103,18 @@ class Review:
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._undone or self._given())
+        return bool(self._undone or self.last)
 
     @property
     def answers(self) -> list[tuple[str, str]]:
         """Each answer's example and intent, in the order given."""
         return [(answer.text, answer.intent) for answer in self._given() if answer.intent]
+
+    @property
+    def last(self) -> Answer | None:
+        """The latest answer or skip, as it was kept."""
+        with self._answering:
+            return self._answers.last()
 
     def answers_to(self, texts: Iterable[str]) -> list[str | None]:
         given = {answer.question: answer.intent for answer in self._given()}
@@ -169,6 +176,7 @@ class Review:
             return self._answers.all()
 
     def _record(self, answers: Sequence[Answer]) -> None:
-        distinct = {answer.question: answer for answer in answers}
+        intents = self.intents
+        distinct = {a.question: a._replace(intent=known_as(a.intent, intents)) for a in answers}
         with self._answering:
             self._undone.append(([*distinct], self._answers.change(distinct, distinct.values())))

@@ -8,10 +8,11 @@ from typing import Any
 
 from offscope.data.documents.records import Documents
 from offscope.data.examples import OUT_OF_SCOPE, UNLABELLED, Example, Labels
+from offscope.data.names import known_as
 from offscope.data.notes import some
 from offscope.data.placeholders import without_placeholders
 from offscope.data.read import read_sets
-from offscope.data.text import check_message
+from offscope.data.text import check_message, normalize
 from offscope.data.training_set import follow_ups
 from offscope.errors import DataError
 
@@ -34,10 +35,12 @@ class Edits:
     ) -> list[Example]:
         self._check(intents)
         texts = [clean(example.text) for example in examples]
-        present = set(texts)
-        if absent := [text for text in self.removed if clean(text) not in present]:
+        present = {normalize(example.text): example.text for example in examples}
+        if absent := [text for text in self.removed if normalize(text) not in present]:
+            near = get_close_matches(normalize(absent[0])[:200], present, 1)
             raise DataError(
                 f"The model has no example {absent[0]!r:.200}, so it cannot be removed."
+                + "".join(f" The nearest is {present[text]!r:.200}." for text in near)
             )
         removed = set(map(clean, self.removed))
         # "Yes" follows up on many intents, so only rows that stand alone replace each other.
@@ -50,7 +53,9 @@ class Edits:
             and e.intent not in self.removed_intents
             and (late or text not in replaced)
         ]
-        return [*kept, *self.added]
+        known = [name for intent in intents if (name := self.name_of(intent))]
+        names = {name: name and known_as(name, known) for name in {e.intent for e in self.added}}
+        return [*kept, *(replace(e, intent=names[e.intent]) for e in self.added)]
 
     def applied_to_topics(self, documents: Documents) -> Documents:
         """A topic that is removed, or renamed "oos", loses its passages."""

@@ -105,6 +105,6 @@ def _show_intents(old: "Detector", new: "Detector") -> None:
             rows.append((intent, f"{100 * rate:g}%", len(own), before, after))
     if rows:
         rows.sort(key=lambda row: (row[0] not in new.intent_rates, -abs(row[3] - row[4])))
-        say("Of the messages that it was set on, these intents change most:")
+        say("On the messages that the threshold was set on:")
         headers = ["Intent", "Rate", "Messages", "Rejected before", "Rejected now"]
         say_table(headers, rows[: max(_SHOWN, len(new.intent_rates))])

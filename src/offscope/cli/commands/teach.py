@@ -48,6 +48,9 @@ def teach(
     refuse_overwriting(output, data or [])
     with show_progress():
         old = Detector.load(model)
+        for text, intent in typed:
+            if text in (names := [*old.intents, "oos"]) and intent not in names:
+                raise DataError(f"--add takes the intent first: {text}={intent:.200}")
         new = old.teach(
             *(data or []),
             *([typed] if typed else []),

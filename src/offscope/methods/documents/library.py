@@ -8,6 +8,7 @@ by how close such requests come to it, so that a bland sentence attracts nothing
                it does not grow with the size of the documents
     known      the share of the message that is in the documents' words
     everyday   the share that is in common words which the documents never use
+    general    the density among requests to a general chatbot that the documents do not cover
 
 and two that are the same for every message, and so move the threshold from app to app:
 
@@ -26,14 +27,19 @@ import numpy as np
 
 from offscope.data.documents.records import Documents, Passage
 from offscope.data.documents.sentences import sentences
-from offscope.data.text import clip, normalize
+from offscope.data.text import clip, normalize, split_words
 from offscope.encoders.int8_rows import Int8Rows
 from offscope.encoders.sentence import SentenceEncoder
-from offscope.methods.documents.vocabulary import Vocabulary, requests_like, sample_of
+from offscope.methods.documents.vocabulary import (
+    Vocabulary,
+    is_general,
+    requests_like,
+    sample_of,
+)
 from offscope.support.arrays import Floats, unit_rows
 from offscope.support.state import State
 
-SIGNALS = "density", "known", "everyday", "size", "reach"
+SIGNALS = "density", "known", "everyday", "general", "size", "reach"
 
 _SHARPNESS = 20  # 14 to 30 do about as well on the apps of `fitting/documents.py`
 _FEW_PASSAGES = 200
@@ -51,6 +57,7 @@ class Match(NamedTuple):
         topics: (n, topics), the cosine to the nearest entry of each.
         signals: (n, SIGNALS).
         ruled_out: (n,), the cosine to the nearest subject that the prompt rules out, or -1.
+            It is 1 if the message names one in the prompt's own words.
     """
 
     topics: Floats
@@ -63,6 +70,7 @@ class Library:
         self._state, self._arrays = state, state.arrays
         self.topics: list[str] = state.values["topics"]
         self._entries = Int8Rows.restore(state.parts["entries"])
+        self._general = Int8Rows.restore(state.parts["general"])
         self._vocabulary = Vocabulary(**state.values["vocabulary"])
 
     @classmethod
@@ -82,23 +90,30 @@ class Library:
         vectors /= lengths[:, None]
         ruled_out = [as_read(subject) for subject in documents.ruled_out]
         entries = Int8Rows.of(vectors)
+        unrelated = unit_rows(unrelated - centre)
+        nearest = np.concatenate([c.max(axis=1) for _, c in cosines_to(entries, unrelated)])
+        # The farthest tenth count as uncovered, however broad the documents are.
+        uncovered = nearest <= max(_COVERED, np.quantile(nearest, 0.1))
+        general = Int8Rows.of(unrelated[uncovered & np.array([*map(is_general, sample)])])
         values: dict[str, Any] = {
             "topics": topics,
             "digest": _digest(documents),
             "vocabulary": vars(Vocabulary.fit(words, requests)),
+            "ruled_out": sorted(_phrases(ruled_out, words)),
             "reach": 0.0,
         }
         arrays = {
             "centre": centre,
             "mean": unit_rows(vectors.mean(axis=0)),
             "lengths": lengths,
-            "blandness": _blandness(entries, unit_rows(unrelated - centre)),
+            "blandness": _blandness(entries, unrelated[uncovered]),
             "topic_rows": np.unique([topic for topic, _ in keys], return_index=True)[1],
             "passage_rows": np.array([places[numbers[p.topic], as_read(p)] for p in passages]),
-            "ruled_out": encoder.encode(ruled_out) if ruled_out else unrelated[:0],
+            "ruled_out": encoder.encode(ruled_out) if ruled_out else vectors[:0],
         }
-        library = cls(State(values, arrays, parts={"entries": entries.state()}))
-        density, known = library.match(sample, library.centred(unrelated)).signals.T[:2]
+        parts = {"entries": entries.state(), "general": general.state()}
+        library = cls(State(values, arrays, parts=parts))
+        density, known = library.match(sample, unrelated).signals.T[:2]
         values["reach"] = round(float(np.quantile(density + _KNOWN_PER_DENSITY * known, 0.9)), 4)
         return library
 
@@ -118,12 +133,16 @@ class Library:
             topics[rows] = np.maximum.reduceat(cosines, self._arrays["topic_rows"], axis=1)
             signals[rows, 0] = _density(cosines)
         signals[:, 1:3] = self._vocabulary.shares(texts)
-        signals[:, 3] = np.log(min(len(self._entries), _FULL_SIZE)) / 10
-        signals[:, 4] = self._state.values["reach"]
+        signals[:, 3] = _density(self._general.products(centred))
+        signals[:, 4] = np.log(min(len(self._entries), _FULL_SIZE)) / 10
+        signals[:, 5] = self._state.values["reach"]
         # "Petrol mowers" must not rule out all that is said about mowers.
         subjects, mean = self.centred(self._arrays["ruled_out"]), self._arrays["mean"]
         subjects = unit_rows(subjects - np.outer(np.maximum(subjects @ mean, 0), mean))
-        return Match(topics, signals, (centred @ subjects.T).max(axis=1, initial=-1))
+        ruled_out = (centred @ subjects.T).max(axis=1, initial=-1)
+        if phrases := self._state.values["ruled_out"]:
+            ruled_out[[any(phrase in _singular(text) for phrase in phrases) for text in texts]] = 1
+        return Match(topics, signals, ruled_out)
 
     def nearest_entries(self, centred: Floats) -> Floats:
         """The centred vectors of the entries that are nearest to some of `centred`."""
@@ -157,6 +176,20 @@ def _entries(passage: Passage, cut: bool) -> set[str]:
     return {as_read(passage), *filter(None, map(normalize, pieces))}
 
 
+def _phrases(subjects: Sequence[str], entries: Sequence[str]) -> set[str]:
+    """The `subjects` that a message rules itself out by naming.
+
+    One word has other uses, as "sports" in "sports equipment". So has a phrase of the documents.
+    """
+    phrases = {_singular(subject) for subject in subjects if len(split_words(subject)) > 1}
+    written = "".join(map(_singular, entries)) if phrases else ""
+    return {phrase for phrase in phrases if phrase not in written}
+
+
+def _singular(text: str) -> str:
+    return "".join(f" {word.removesuffix('s')}" for word in split_words(text)) + " "
+
+
 def cosines_to(entries: Int8Rows, vectors: Floats) -> Iterator[tuple[slice, Floats]]:
     step = 1 + _COSINES_AT_ONCE // len(entries)
     for start in range(0, len(vectors), step):
@@ -171,12 +204,7 @@ def _density(cosines: Floats) -> Floats:
 
 
 def _blandness(entries: Int8Rows, requests: Floats) -> Floats:
-    """The density of unrelated requests at each entry, less the mean of that.
-
-    A request that the documents cover is not unrelated, and counts for nothing.
-    """
-    total = np.ones(len(entries))  # as if one request were unrelated to all, should none be
-    for _, cosines in cosines_to(entries, requests):
-        total += np.exp(_SHARPNESS * cosines[cosines.max(axis=1) < _COVERED]).sum(axis=0)
+    """The density of unrelated `requests` at each entry, less the mean of that."""
+    total = sum(np.exp(_SHARPNESS * c).sum(axis=0) for _, c in cosines_to(entries, requests))
     density = np.log(total) / _SHARPNESS
     return (density - density.mean()).astype(np.float32)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from offscope.data.samples import phrases_of
+from offscope.data.samples import phrases_of, sample_phrases
 from offscope.data.text import normalize, split_words
 from offscope.support.arrays import Floats
 
@@ -68,6 +68,15 @@ def requests_like(texts: Iterable[str]) -> list[str]:
 
 def sample_of(requests: list[str]) -> list[str]:
     return requests[:: 1 + len(requests) // _ENCODED]
+
+
+def is_general(request: str) -> bool:
+    return request in _general_requests()
+
+
+@cache
+def _general_requests() -> frozenset[str]:
+    return frozenset(sample_phrases("general"))
 
 
 @cache

@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from offscope.errors import OffscopeError
 from offscope.review import Outcome, Question, Review
+from offscope.review.masking import mask
 from offscope.server.access import require_local
 from offscope.server.app import PAGE_POLICY, STATIC
 from offscope.server.front import parse
@@ -53,6 +54,7 @@ class ReviewApp:
         self._views = {"/state": self._state, "/model": self._model, "/groups": self._groups}
         self._steps = {
             "/answer": self._answer,
+            "/mask": lambda step: {"masked": mask(step.edited or "")},
             "/skip": self._skip,
             "/undo": self._undo,
             "/finish": self._finish,
@@ -91,6 +93,7 @@ class ReviewApp:
             "answers": len(review.answers),
             "settled": review.settled,
             "can_undo": review.can_undo,
+            "last": review.last and review.last._asdict(),
             "model": self._model(),
         }
 

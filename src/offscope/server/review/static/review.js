@@ -12,13 +12,14 @@ let kept = "";
 // While a step is under way, keys are dropped: they would answer a question that no one has seen.
 let busy = false;
 
-async function step(path, body, ...said) {
+/** `said` gives the words for the status line, from the reply. */
+async function step(path, body, said = () => []) {
   if (busy) return false;
   document.body.ariaBusy = busy = true;
   showProblem();
   try {
     const reply = await request(path, body);
-    status.replaceChildren(...said);
+    status.replaceChildren(...said(reply));
     (path === "finish" ? showEnd : show)(reply);
     return true;
   } catch (error) {
@@ -76,6 +77,17 @@ function keep(text) {
   showEditor(false);
 }
 
+async function keepEdited() {
+  const { question } = state;
+  keep(editor.value);
+  try {
+    const { masked } = await request("mask", { edited: kept });
+    if (state.question === question && editor.hidden) keep(masked);
+  } catch (error) {
+    showProblem(error.message);
+  }
+}
+
 function showEditor(open) {
   editor.hidden = find("#editing").hidden = !open;
   find("#message").hidden = open;
@@ -86,19 +98,19 @@ function showEditor(open) {
 }
 
 const label = (intent) => (intent === "oos" ? "Out of scope" : quoted(intent));
+const described = ({ text, intent }) => (intent ? [label(intent), ": ", quoted(text)] : ["a skip"]);
 
 function answer(intent) {
   const edited = editor.hidden ? kept : editor.value;
-  if (intent) step("answer", { texts: [state.question.text], intent, edited }, label(intent), ": ", quoted(edited));
+  if (intent) step("answer", { texts: [state.question.text], intent, edited }, ({ last }) => described(last));
 }
 
 async function answerGroup(choose) {
   const texts = tickedTexts();
   if (!texts.length) return showProblem("Tick the messages that the answer is for.");
   const intent = await choose(counted(texts.length, "message"));
-  if (intent && (await step("answer", { texts, intent }, label(intent), `: ${counted(texts.length, "message")}`))) {
-    showGroups(1);
-  }
+  const said = () => [label(intent), `: ${counted(texts.length, "message")}`];
+  if (intent && (await step("answer", { texts, intent }, said))) showGroups(1);
 }
 
 async function pick(isNew) {
@@ -112,9 +124,15 @@ const actions = {
   "#oos": () => answer("oos"),
   "#search": () => pick(false),
   "#name": () => pick(true),
-  "#edit": () => (editor.hidden ? showEditor(true) : keep(editor.value)),
-  "#skip": () => step("skip", { texts: [state.question.text] }, "Skipped: ", quoted(state.question.text)),
-  "#undo": () => step("undo", {}, "Taken back."),
+  "#edit": () => (editor.hidden ? showEditor(true) : keepEdited()),
+  "#skip": () => {
+    const { text } = state.question;
+    step("skip", { texts: [text] }, () => ["Skipped: ", quoted(text)]);
+  },
+  "#undo": () => {
+    const { last } = state;
+    step("undo", {}, () => ["Taken back: ", ...(last ? described(last) : [])]);
+  },
   "#open-groups": () => showGroups(),
   "#group-name": () => answerGroup((subject) => pickIntent(state.intents, subject, true)),
   "#group-oos": () => answerGroup(() => "oos"),
@@ -130,7 +148,8 @@ find("#groups").addEventListener("close", () => find("#work").focus());
 editor.addEventListener("keydown", (event) => {
   if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
-  keep(event.key === "Enter" ? editor.value : kept);
+  if (event.key === "Enter") keepEdited();
+  else keep(kept);
 });
 
 document.addEventListener("keydown", (event) => {
