@@ -90,3 +90,9 @@ def test_groups_cover_every_row_once_within_their_size(count, distinct):
     groups = split_by_size(vectors, 9, seed=0)
     assert sorted(np.concatenate(groups)) == list(range(count))
     assert all(5 <= len(group) <= 9 for group in groups)
+
+
+def test_foreign_names_in_english_requests_leave_a_bot_english():
+    english = ["book a table for two", "will it rain on sunday"] * 20
+    names = ["flights to buenos aires", "play mi vida loca", "hotels la paz", "weather el paso"]
+    assert is_english(english + names)

@@ -16,7 +16,6 @@ _DOUBTFUL_TEXTS = 0.2  # English bots have some: brand names, typos
 _KNOWN_LETTERS = 0.55
 # To an English encoder all text of another language looks alike, so a few rows would let it all in.
 _FEWEST_FOREIGN = 3
-_STRAY_FOREIGN = 0.001  # among thousands of English texts, a few are mostly a foreign name
 _MINOR = 0.2  # as a share of the texts: so few seldom cover all of a bot's intents
 _PLAINLY = 5.0  # a log of odds; kindred languages share many short sentences
 _WORDY_KINDS = "general", "service", "background", "follow_ups", "courtesy", "instructions"
@@ -32,7 +31,7 @@ def is_english(texts: Sequence[str]) -> bool:
     sample = texts[:: 1 + len(texts) // 2000]
     if sum(map(_is_doubtful, sample)) > _DOUBTFUL_TEXTS * len(sample):
         return False
-    return sum(map(_is_foreign, texts)) < max(_FEWEST_FOREIGN, _STRAY_FOREIGN * len(texts))
+    return sum(map(_is_foreign, texts)) < _FEWEST_FOREIGN
 
 
 def minor_languages(texts: Sequence[str]) -> set[str]:
@@ -60,12 +59,24 @@ def _is_doubtful(text: str) -> bool:
 
 
 def _is_foreign(text: str) -> bool:
-    """Whether most of its words are in another script, or are common in another language."""
+    """Whether most of its words are in another script, or are common in another language.
+
+    Beside a word that only English has, such words are more likely a name.
+    """
     words = [word for word in split_words(fold(text)) if word[0].isalpha()]
     foreign = foreign_words()
     other_script = sum(not word.isascii() for word in words)
     known = sum(word in foreign for word in words)
-    return 2 * other_script > len(words) or 2 * known >= max(len(words), 3)
+    return 2 * other_script > len(words) or (
+        2 * known >= max(len(words), 3) and _english_words().isdisjoint(words)
+    )
+
+
+@cache
+def _english_words() -> frozenset[str]:
+    words = _words_by_language()
+    others = (counts for language, counts in words.items() if language not in ("en", "hi"))
+    return frozenset(words["en"]).difference(*others)
 
 
 @cache
