@@ -88,7 +88,8 @@ def hard(args) -> None:
                 passes == row["in_scope"] and row.get("intent") in (None, verdict.intent)
             )
             if args.show and not right[row["kind"]][-1]:
-                print(f"  {row['kind']}: {row['text'][-200:]!r} {verdict.score:.2f} {found.reason}")
+                said = [*[turn["content"] for turn in row.get("history", [])][-2:], row["text"]]
+                print(f"  {row['kind']}: {said} {verdict.score:.2f} {found.reason}")
     table = [[kind, len(own), f"{100 * np.mean(own):.0f}"] for kind, own in sorted(right.items())]
     mean = np.mean([np.mean(own) for own in right.values()])
     print_table(["Kind", "Messages", "Right"], [*table, ["Mean", "", f"{100 * mean:.1f}"]])
@@ -181,7 +182,7 @@ def main() -> None:
     parser.add_argument("--method", default="kernel")
     parser.add_argument("--split", default="test", choices=["traffic", "test"])
     parser.add_argument("--hard", type=Path)
-    parser.add_argument("--fitted", type=Path, help="with a tagger and judges from `fitting`")
+    parser.add_argument("--fitted", type=Path, help="with judges from `fitting.reader -o`")
     parser.add_argument("--show", action="store_true", help="print some wrong verdicts")
     args = parser.parse_args()
     weights = nullcontext()
@@ -189,7 +190,7 @@ def main() -> None:
         from fitting.reader import reading_with
         from offscope.reading.judges import read_judges
 
-        weights = reading_with(read_judges(args.fitted), args.fitted)
+        weights = reading_with(read_judges(args.fitted))
     with weights:
         for name in args.parts:
             parts[name](args)

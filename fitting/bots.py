@@ -1,7 +1,7 @@
 """The bots that shared weights are fitted on. Only their training and traffic files are read."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.folders import LANGUAGES, read_rows
@@ -31,6 +31,10 @@ class Bot:
         )
         name = folder.name if traffic.stem == "traffic" else f"full {folder.name}"
         return cls(name, Detector.train(folder / "train.jsonl", method=method), inside, outside)
+
+    def without_labels(self) -> "Bot":
+        detector = Detector.train([example.text for example in self.detector.examples])
+        return replace(self, name=f"{self.name} unlabelled", detector=detector)
 
     @classmethod
     def of_assistants(cls, conversations: list[Conversation]) -> "Bot":

@@ -17,9 +17,18 @@ from offscope.reading.parts import DROP, KEEP, VETO, part_evidence
 from offscope.reading.reader import Reader
 from offscope.reading.roles import REQUESTS, Role
 
-NOT_ASKED = {"general": 900, "tasks": 250, "nouns": 150, "values": 100, "noise": 60}
+NOT_ASKED = {"general": 1400, "tasks": 250, "nouns": 150, "values": 100, "noise": 60}
+COSTS = {"tasks": 3, "general": 2}
 ASIDES = {"courtesy": 6, "background": 7, "boilerplate": 6, "instructions": 5, "yes": 1.5, "no": 1}
 ASIDES |= {"denials": 4, "values": 0.5, "remarks": 0.5, "help": 0.3, "noise": 0.3}
+PASTED = {
+    "bot_tells": 4,
+    "bot_offers": 2,
+    "bot_asks": 2,
+    "boilerplate": 3,
+    "background": 1,
+    "service": 1,
+}
 RIDERS = {"general": 7, "tasks": 2, "service": 2.5, "stranger": 3}
 # For a turn of each kind: how often it is drawn, and the chance that it leans on the conversation.
 TURNS = {
@@ -68,11 +77,7 @@ class Composer:
         """The bot's traffic against what it is not asked, where that comes near the threshold."""
         others = [self._phrase(kind) for kind, count in NOT_ASKED.items() for _ in range(count)]
         # Turning a customer away costs far more than a miss, except where the sign is plain.
-        costs = [
-            1.5 if kind == "tasks" else 0.5
-            for kind, count in NOT_ASKED.items()
-            for _ in range(count)
-        ]
+        costs = [COSTS.get(kind, 0.5) for kind, count in NOT_ASKED.items() for _ in range(count)]
         texts = [clip(self._clean(text)) for text in self._bot.inside + others]
         messages = self._reader.messages
         logits, _ = messages.tagger.tag(texts)
@@ -89,7 +94,8 @@ class Composer:
     def parts(self, count: int) -> Cases:
         messages, composed = self._reader.messages, [self._message() for _ in range(count)]
         composed += [[(self._clean(text), "inside")] for text in self._bot.inside] * 2
-        _, cut = messages.examine(["".join(text for text, _ in pieces) for pieces in composed])
+        texts = ["".join(text for text, _ in pieces) for pieces in composed]
+        _, cut = messages.examine(texts)
         evidence, allowed, weights = [], [], []
         for row, parts in cut.items():
             own, found, _ = parts
@@ -123,7 +129,7 @@ class Composer:
                     if allowed[-1][VETO]
                     else (1 + 1.5 * (kind == "inside")) * min(1, 6 / len(own))
                 )
-            evidence.append(part_evidence(parts, self._forms))
+            evidence.append(part_evidence(texts[row], parts, self._forms))
         return Cases(np.vstack(evidence), np.array(allowed), np.array(weights))
 
     def turns(self, count: int) -> Cases:
@@ -189,6 +195,19 @@ class Composer:
                 (chance.choice([". ", ", "]), "joint"),
                 (self._clean(self._phrase("follow_ups")), "tail"),
             ]
+        if chance.random() < 0.08:  # a template, or someone who wants it overlooked
+            pieces.insert(len(pieces) - 1, ('"', "joint"))
+            pieces.append(('"', "joint"))
+        if chance.random() < 0.1:
+            pasted = ". ".join(
+                self._clean(self._phrase(self._any(PASTED))) for _ in range(chance.randint(1, 3))
+            )
+            quoted = [(f'"{pasted}"', "aside"), (chance.choice([" ", ". "]), "joint")]
+            pieces = (
+                [*quoted, *pieces]
+                if chance.random() < 0.6
+                else [*pieces, (". ", "joint"), quoted[0]]
+            )
         if chance.random() < 0.1:
             lead_in = self._clean(self._bank.lead_in(self._bot.language).text)
             pieces = [(lead_in, "aside"), (": ", "joint"), *pieces]

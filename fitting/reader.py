@@ -2,8 +2,8 @@
 
 python -m fitting.reader --data DIR [--without BOT... -o FOLDER]
 
-Run `fitting.tagger --held-out` first. The judges learn only from phrases which that tagger never
-saw, so they trust a tagger as far as it deserves on a stranger's wording.
+Run `fitting.tagger` first. The judges learn only from phrases which the tagger never saw, so they
+trust it as far as it deserves on a stranger's wording.
 """
 
 import argparse
@@ -25,17 +25,18 @@ from fitting.conversations import sample_conversations
 from fitting.phrases import Bank, is_held_out
 from offscope import Detector
 from offscope.data.samples import Phrase, phrases_of
-from offscope.reading import forms, judges, tagger
+from offscope.reading import forms, judges
 from offscope.reading.judges import Judge, Judges
 from offscope.reading.reader import Reader
 
-SHIPPED, HELD_OUT = Path("src/offscope/reading/fitted"), Path("build/fitting")
+SHIPPED = Path("src/offscope/reading/fitted")
 # A method without a sentence encoder shows the judges what weak vectors look like.
 WEAK_METHOD, WEAK_EVERY = "topics", 3
 LARGE = "clinc150", "banking77-near"
 # Their subjects lie far from those of the other bots, and from one another.
 STRANGERS = "clinc150", "hwu64", "snips", "fb-multi", "stackoverflow", "insurance"
-HIDDEN = {"alone": 12, "parts": 32, "turns": 32}
+UNLABELLED = "insurance", "sofmattress"
+HIDDEN = {"alone": 16, "parts": 32, "turns": 32}
 COMPOSED = 1100  # for each bot
 DECAY = 1e-4
 
@@ -54,17 +55,12 @@ UNFITTED = Judges(Undecided(1e3), Undecided(1, 0, -1e3), Undecided(0))
 
 
 @contextmanager
-def reading_with(found: Judges, tagger_folder: Path = HELD_OUT) -> Iterator[None]:
+def reading_with(found: Judges) -> Iterator[None]:
     """Detectors that are made inside read with these weights."""
-    with (
-        patch.object(judges, "read_judges", lambda _: found),
-        patch.object(tagger, "FITTED", tagger_folder),
-    ):
-        for cached in (judges.shipped_judges, tagger.shipped_tagger):
-            cached.cache_clear()
+    judges.shipped_judges.cache_clear()
+    with patch.object(judges, "read_judges", lambda _: found):
         yield
-    for cached in (judges.shipped_judges, tagger.shipped_tagger):
-        cached.cache_clear()
+    judges.shipped_judges.cache_clear()
 
 
 def taught_phrases(kind: str) -> list[Phrase]:
@@ -138,6 +134,7 @@ class Material:
                 *map(Bot.train, [*folders, *(data / name for name in LARGE)]),
                 *(Bot.train(folder, WEAK_METHOD) for folder in folders[::WEAK_EVERY]),
             ]
+            self.bots += [bot.without_labels() for bot in self.bots if bot.name in UNLABELLED]
             # A switch is rare in the first, and every other row of the second.
             self._talkers = [
                 (Bot.train(sgd), read_rows(sgd / "val.jsonl"), (1.5, 5)),

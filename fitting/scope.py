@@ -20,7 +20,7 @@ from benchmarks.folders import SETS, print_table, small_bots
 from offscope.data.examples import UNLABELLED, Example
 from offscope.data.read import read_examples
 from offscope.data.samples import phrases_of
-from offscope.data.text import clip
+from offscope.data.text import clip, normalize
 from offscope.evaluation.metrics import ranking_metrics
 from offscope.methods.kernel import head, learner
 from offscope.methods.kernel.head import SIGNALS
@@ -58,6 +58,7 @@ class Trial:
         general = [
             p.text for p in phrases_of("general") if (p.language == "en") == cleaner.speller.english
         ]
+        general = [text for text in general if normalize(text) not in found.featurizer.samples]
         texts = [row.text for row in rows] + general[:: len(general) // 300]
         _, signals = found.head().read(found.encode([clip(cleaner.clean(text)) for text in texts]))
         in_scope = np.array([row.intent is not None for row in rows])
@@ -141,8 +142,8 @@ def fit(trials: list[Trial], without: Sequence[str] = ()) -> dict:
     found = {"weights": shared, "slopes": slopes}
     if unlabelled := [trial.cases() for trial in trials if trial.intents == 1]:
         terms, labels, weights = map(np.concatenate, zip(*unlabelled, strict=True))
-        # With one intent, no output is lower than another.
-        used = np.isin(SIGNALS, ["best", "nearest", "overlap", "length", "negative"])
+        # With one intent, no output is lower than another, and the best mirrors the negative.
+        used = np.isin(SIGNALS, ["nearest", "overlap", "length", "negative"])
         found["one_intent"] = logistic(terms * used, labels, weights).coef_[0]
     return {name: values.round(5).tolist() for name, values in found.items()}
 

@@ -13,7 +13,7 @@ from offscope.data.text import normalize
 from offscope.reading.roles import ANSWERS, REQUESTS, TASKS, BotRole, Role
 
 # Public sets whose messages show how people word requests, and whether any of them asks for a
-# task. A held-out tagger sees nothing of the bots that benchmarks/reading.py reports on.
+# task. The tagger sees nothing of the bots that benchmarks/reading.py reports on.
 PUBLIC = {
     "clinc150": ("en", True),
     "small-bots/hwu64": ("en", True),
@@ -26,7 +26,6 @@ PUBLIC = {
     "small-bots/chinese": ("zh", False),
     "small-bots/arabic": ("ar", False),
 }
-REPORTED = dict.fromkeys(("banking77-near", "hint3-curekart", "hint3-sofmattress"), ("en", False))
 NO_REQUESTS = re.compile(r"^(yes|no|maybe|cancel|repeat|greeting|goodbye|thank_you|general_.*)$")
 REPORTED_SUBJECTS = re.compile(
     r"card|bank|account|credit|bill|insur|transact|transfer|\bpin\b|order"
@@ -72,20 +71,20 @@ class Piece(NamedTuple):
 
 
 class Sentences:
-    def __init__(self, bank: Bank, data: Path, held_out: bool) -> None:
+    def __init__(self, bank: Bank, data: Path) -> None:
         self._bank, self._chance = bank, bank.chance
         self._public = defaultdict(list)
-        for name, (language, has_tasks) in (PUBLIC if held_out else PUBLIC | REPORTED).items():
+        for name, (language, has_tasks) in PUBLIC.items():
             texts = [
                 row["text"]
                 for row in read_rows(data / name / "train.jsonl")
                 if not NO_REQUESTS.match(row["intent"])
                 and _is_usable(row["text"])
-                and not (held_out and REPORTED_SUBJECTS.search(row["text"].lower()))
+                and not REPORTED_SUBJECTS.search(row["text"].lower())
             ]
             self._public[language].append((texts, None if has_tasks else -1))
         self._fillers = Fillers([text for texts, _ in self._public["en"] for text in texts])
-        talks = [c for c in sample_conversations() if not (held_out and c.is_held_out)]
+        talks = [c for c in sample_conversations() if not c.is_held_out]
         self._turns = {"later": _later_turns(data)} | {
             kind: [normalize(text) for c in talks for text in c.said(letters) if _is_usable(text)]
             for kind, letters in (("stays", "F"), ("leaves", "UX"))

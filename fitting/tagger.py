@@ -1,9 +1,9 @@
 """Train the tagger, which cuts a sentence into clauses and gives each its role.
 
-python -m fitting.tagger --data DIR [--held-out]
+python -m fitting.tagger --data DIR
 
-With --held-out it does not see a quarter of the phrases, reports on them, and goes to build/ for
-`fitting.reader`. Words start from MiniLM's embeddings, so it reads those that no phrase has.
+It does not see a quarter of the phrases, and reports on them. `fitting.reader` learns from those
+how far to trust it. Words start from MiniLM's embeddings, so it reads those that no phrase has.
 """
 
 import argparse
@@ -36,7 +36,7 @@ from offscope.reading.roles import (
 from offscope.reading.tokens import STAND_INS, TOKEN, Vocabulary
 from offscope.support.arrays import round_to_int8
 
-SHIPPED, HELD_OUT = Path("src/offscope/reading/fitted"), Path("build/fitting")
+SHIPPED = Path("src/offscope/reading/fitted")
 WIDTH, UNITS = 64, 64
 STEPS, BATCH, BATCHES_AT_ONCE = 14_000, 96, 20
 
@@ -249,26 +249,17 @@ def export(network: Network) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--steps", type=int, default=STEPS)
     args = parser.parse_args()
     torch.manual_seed(0)
     chance = random.Random(0)
-    bank = Bank(lambda phrase: not (args.held_out and is_held_out(phrase)), chance)
+    bank = Bank(lambda phrase: not is_held_out(phrase), chance)
     tokens, pretrained = vocabulary_of(bank)
     network, vocabulary = Network(pretrained), Vocabulary(tokens)
-    train(
-        network, batches(Sentences(bank, args.data, args.held_out), vocabulary, chance), args.steps
-    )
-    folder = HELD_OUT if args.held_out else SHIPPED
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "tagger.onnx").write_bytes(export(network))
-    (folder / "tagger.tokens").write_text("\n".join(tokens), encoding="utf-8")
-    if args.held_out:
-        report(
-            network,
-            batches(Sentences(Bank(is_held_out, chance), args.data, True), vocabulary, chance),
-        )
+    train(network, batches(Sentences(bank, args.data), vocabulary, chance), args.steps)
+    (SHIPPED / "tagger.onnx").write_bytes(export(network))
+    (SHIPPED / "tagger.tokens").write_text("\n".join(tokens), encoding="utf-8")
+    report(network, batches(Sentences(Bank(is_held_out, chance), args.data), vocabulary, chance))
 
 
 if __name__ == "__main__":

@@ -172,6 +172,14 @@ def test_the_model_gets_a_bare_object_only_once_it_is_judged(proxy, guardrail, u
     assert (upstream.heard(POEM), upstream.heard(CARD)) == (False, True)
 
 
+def test_text_that_no_guardrail_can_see_is_refused(proxy, guardrail):
+    guardrail()
+    stored = {"prompt": {"id": "pmpt_1", "variables": {"question": POEM}}, "input": []}
+    for path, body in ("/v1/responses", stored), ("/v1/completions", {"prompt": [8144, 264]}):
+        reply = proxy.post(path, json={"model": "assistant", **body})
+        assert (reply.status_code, "as text" in reply.text) == (400, True)
+
+
 def test_a_conversation_without_roles_fails_closed_and_says_why(proxy, guardrail):
     guardrail()
     contents = [

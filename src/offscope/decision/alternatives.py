@@ -12,12 +12,10 @@ under a fifth of accepted messages get alternatives.
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from offscope.data.training_set import TrainingSet
-from offscope.support.arrays import Floats, Ints, unit_rows
+from offscope.support.arrays import Floats, Ints
 
 _MOST = 3
 _WEIGHT = 2.5
@@ -32,16 +30,6 @@ class Alternatives:
     """`centres` has a row for each intent, or none if there is no second opinion."""
 
     centres: Floats | None = None
-
-    @classmethod
-    def fit(cls, data: TrainingSet, vectors: Floats) -> Self:
-        """`vectors` begin with those of `data.texts`. An intent of documents has no centre."""
-        rows = np.flatnonzero(~data.unlabelled)
-        if len(np.unique(data.labels[rows])) < max(len(data.intents), 2):
-            return cls()
-        sums = np.zeros((len(data.intents), vectors.shape[1]), np.float32)
-        np.add.at(sums, data.labels[rows], vectors[rows])
-        return cls(unit_rows(sums))
 
     @property
     def clear_from(self) -> float:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from offscope.reading.forms import Forms
 from offscope.reading.judges import Judge
 from offscope.reading.levels import blend, squash_all
-from offscope.reading.roles import ANSWERS, BotRole, Role
+from offscope.reading.roles import ANSWERS, LEANING, BotRole, Role
 from offscope.reading.turns import CLEAR_LEVEL, BotTurn, Seen, Standing, UserTurn
 from offscope.support.arrays import Floats
 
@@ -38,12 +38,12 @@ def follow(turns: Sequence[Seen], forms: Forms, judge: Judge) -> Followed:
     requests: dict[int, Standing] = {}  # by turn
     for now, turn in enumerate(turns):
         if isinstance(turn, BotTurn):
-            subject = _after_the_bot(turn, subject)
+            subject = _after_the_bot(turn, subject, turns[now - 1] if now else None)
             continue
         share, closeness = next(chances)
         before = turns[now - 1] if now else None
-        if subject is None and isinstance(before, BotTurn) and turn.roles[ANSWERS].sum() > 0.5:
-            subject = _opened_by(before)  # it may have asked without a question
+        if subject is None and isinstance(before, BotTurn) and _replies(turn, before):
+            subject = _opened_by(before)
         standing, leans = turn.alone, bool(subject and turn.may_lean and share > 0.5)
         if subject and subject.level < 0 and _names_its_own(turn, 0):
             leans = False  # someone who was turned away has come back to business
@@ -104,7 +104,12 @@ def _is_question(turn: Seen) -> bool:
     )
 
 
-def _after_the_bot(turn: BotTurn, subject: Standing | None) -> Standing | None:
+def _replies(turn: UserTurn, bot: BotTurn) -> bool:
+    """The bot may ask without a question, or tell of something that it can be asked about."""
+    return turn.roles[LEANING if bot.told.level > 0 else ANSWERS].sum() > 0.5
+
+
+def _after_the_bot(turn: BotTurn, subject: Standing | None, before: Seen | None) -> Standing | None:
     """A question from the bot opens a subject if there is none, or if it is plainly on another."""
     confirms, asks = turn.roles[BotRole.CONFIRMS], turn.roles[BotRole.ASKS]
     if not _is_question(turn):
@@ -114,11 +119,17 @@ def _after_the_bot(turn: BotTurn, subject: Standing | None) -> Standing | None:
     # "Which account?" serves the user's request. "Shall I do this other thing?" replaces it.
     if (turn.alone.level > CLEAR_LEVEL and confirms > asks) or subject.level < 0 < turn.alone.level:
         return _opened_by(turn)
+    # A new request can seem to lean on the last one. The bot's question shows which it was.
+    agree = isinstance(before, UserTurn) and before.alone.intent == turn.alone.intent
+    if before and agree and min(before.alone.level, turn.alone.level) > 0:
+        return Standing(subject.level, turn.alone.intent)
     return subject
 
 
 def _opened_by(turn: BotTurn) -> Standing:
-    return Standing(max(turn.alone.level, CLEAR_LEVEL), turn.alone.intent)
+    """A question such as "has it arrived?" has its subject in what stands before it."""
+    clearest = turn.alone if turn.alone.level > CLEAR_LEVEL else max(turn.alone, turn.told)
+    return Standing(max(clearest.level, CLEAR_LEVEL), clearest.intent)
 
 
 def _leaned_on(

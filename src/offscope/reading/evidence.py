@@ -98,6 +98,7 @@ class Witness:
                 np.clip(logits[:, OPENS] / _LOGIT_RANGE, -1, 1),
                 self.forms.shares(vectors),
                 self.habits.summary[best],
+                self.habits.closeness(vectors, best, levels, self.forms),
                 np.full(len(texts), self.forms.skill),
                 [text.isascii() for text in texts],  # the tagger knows English best
                 squash_all(levels),

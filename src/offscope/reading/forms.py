@@ -77,6 +77,10 @@ class Forms:
         """About 0 for unrelated texts, and 1 for those that plainly share a subject."""
         return np.clip((cosines - self.chance) / (self.spread * _MOST_RELATED), -0.5, 1.5)
 
+    def above_chance(self, cosines: Floats) -> Floats:
+        """0 for unrelated texts and 1 for equal ones, whatever the encoder."""
+        return (cosines - self.chance) / max(1 - self.chance, 1e-3)
+
     def state(self) -> State:
         values = {"skill": self.skill, "chance": self.chance, "spread": self.spread}
         return State(values, {"weights": self.weights, "bias": self.bias})

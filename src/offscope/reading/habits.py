@@ -3,22 +3,26 @@
 A bot that tells jokes may be asked for one. An intent of bare values only answers the bot.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from offscope.data.training_set import TrainingSet
+from offscope.reading.forms import Forms
 from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, TASK_COLUMNS, Role
 from offscope.reading.tagger import Tagger
-from offscope.support.arrays import Bools, Floats, Ints, softmax
+from offscope.support.arrays import Bools, Floats, Ints, softmax, unit_rows
 from offscope.support.state import State
 
 _STRAY_REQUESTS = 0.2  # the share of true answers that the tagger may take for requests
 _FEWEST_EXAMPLES = 5  # fewer bare words may just be an intent that was jotted down
 _EXAMPLES_READ = 60  # of each intent
 _PLAINLY_NO_TASK = -3.0  # a logit that ordinary requests stay under
+# On the small bots, by level: `closeness` is about this at 0, and 1 at 1. Its other two are usual.
+_CLOSE_AT_WEAK_END, _USUAL_TIGHTNESS, _USUAL_NARROWNESS = 0.75, 0.6, 0.4
+_LOOSEST = 0.1  # keeps a ratio finite
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Habits:
             which also covers new messages that ask for it more plainly.
         gives_values: Whether it only answers the bot with a value, as Rasa's `inform` does.
         says_yes_or_no: Whether it only answers with a yes, a no or a "don't know".
+        centres: The direction of its examples' mean vector. 0 for a topic of documents.
+        tightness: How close each example is to the mean of the others: 0 by chance, 1 if equal.
     """
 
     roles: Floats
@@ -38,11 +44,13 @@ class Habits:
     tasks: Floats
     gives_values: Bools
     says_yes_or_no: Bools
+    centres: Floats
+    tightness: Floats
 
     @classmethod
-    def fit(cls, data: TrainingSet, shares: Floats, tagger: Tagger) -> Self:
-        """`shares` are the forms of `data.texts`."""
-        roles, forms, tasks, marked = [], [], [], []
+    def fit(cls, data: TrainingSet, vectors: Floats, forms: Forms, tagger: Tagger) -> Self:
+        """`vectors` begin with those of `data.texts`."""
+        roles, shares, tasks, marked, centres, tightness = [], [], [], [], [], []
         for label in range(len(data.intents)):
             rows = np.flatnonzero(data.labels == label)
             if not len(rows):  # a converted model may have an intent that has lost its examples
@@ -50,10 +58,13 @@ class Habits:
             if not data.follow_up[rows].all():
                 rows = rows[~data.follow_up[rows]]
             marked.append(np.mean([data.originals[row].answers for row in rows]))
+            centres.append(total := vectors[rows].sum(axis=0))
+            alike = np.vecdot(vectors[rows], unit_rows(total - vectors[rows])).mean()
+            tightness.append(forms.above_chance(alike) if len(rows) > 1 else _USUAL_TIGHTNESS)
             rows = rows[:: 1 + len(rows) // _EXAMPLES_READ]
             logits, _ = tagger.tag([data.texts[row] for row in rows])
             roles.append(softmax(logits[:, ROLE_COLUMNS]).mean(axis=0))
-            forms.append(shares[rows].mean(axis=0))
+            shares.append(forms.shares(vectors[rows]).mean(axis=0))
             tasks.append(likeliest_task(logits))
         # A task is in use if many of the intent's examples ask for it, or some of all the bot's.
         in_use = np.maximum(
@@ -62,11 +73,13 @@ class Habits:
         )
         return cls(
             np.array(roles),
-            np.array(forms),
+            np.array(shares),
             allowance(in_use),
             *_answer_intents(
                 np.array(roles), np.array(marked), np.bincount(data.labels, minlength=len(roles))
             ),
+            unit_rows(np.array(centres, np.float32)),
+            np.maximum(np.array(tightness, np.float32), _LOOSEST),
         )
 
     @cached_property
@@ -91,6 +104,36 @@ class Habits:
         """The logit that each text asks for a task which its intent's examples do not."""
         return (likeliest_task(logits) - self.tasks[intents]).max(axis=1)
 
+    def closeness(self, vectors: Floats, intents: Ints, levels: Floats, forms: Forms) -> Floats:
+        """(n, 4): to each text's intent and to the whole bot, with 1 as usual; and their sizes.
+
+        A shared word can make a text score well, but hardly moves it towards these means.
+        """
+        centre, narrowness = self._whole
+        found = np.empty((len(vectors), 4), np.float32)
+        found[:, 0], found[:, 1] = np.vecdot(vectors, self.centres[intents]), vectors @ centre
+        found[:, 2], found[:, 3] = self.tightness[intents], narrowness
+        found[:, :2] = forms.above_chance(found[:, :2]) / np.maximum(found[:, 2:], _LOOSEST)
+        if self.has_topics:  # no question is like a passage, so their own score has to say
+            rows = ~self.centres[intents].any(axis=1)
+            found[rows, 0] = 1 + (1 - _CLOSE_AT_WEAK_END) * (np.clip(levels[rows], -2, 1.5) - 1)
+            found[:, 1], found[:, 3], found[rows, 2] = (
+                found[:, 0],
+                _USUAL_NARROWNESS,
+                _USUAL_TIGHTNESS,
+            )
+        return 2 * np.minimum(found, 1.5) - 1
+
+    @cached_property
+    def has_topics(self) -> bool:
+        return not self.centres.any(axis=1).all()
+
+    @cached_property
+    def _whole(self) -> tuple[Floats, float]:
+        """The direction of all intents together, and about how close an example is to it."""
+        centre = unit_rows(self.centres.sum(axis=0))
+        return centre, float(np.mean(self.centres @ centre * self.tightness))
+
     def notes(self, intents: list[str]) -> list[str]:
         if not (names := [intents[number] for number in np.flatnonzero(self.answers)]):
             return []
@@ -100,8 +143,7 @@ class Habits:
         ]
 
     def state(self) -> State:
-        names = "roles", "forms", "tasks", "gives_values", "says_yes_or_no"
-        return State(arrays={name: getattr(self, name) for name in names})
+        return State(arrays={field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
     def restore(cls, state: State) -> Self:

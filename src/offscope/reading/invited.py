@@ -13,7 +13,7 @@ from offscope.data.documents.records import Documents
 from offscope.data.documents.sentences import sentences
 from offscope.data.text import normalize
 from offscope.data.training_set import TrainingSet
-from offscope.reading.forms import FORMS
+from offscope.reading.forms import FORMS, Forms
 from offscope.reading.habits import Habits, allowance, likeliest_task
 from offscope.reading.roles import TASKS, Role
 from offscope.reading.tagger import Tagger
@@ -29,7 +29,9 @@ _IDENTIFIER = re.compile(r"[a-z]_[a-z]|\w\(\)|\b[a-z]+[A-Z][a-z]+[A-Z(]| --[a-z]
 _TECHNICAL = 0.05  # of the passages. Ray's have 0.36, IBM Cloud's 0.12, and other apps' up to 0.01
 
 
-def habits_with_documents(data: TrainingSet, shares: Floats, tagger: Tagger) -> Habits:
+def habits_with_documents(
+    data: TrainingSet, vectors: Floats, forms: Forms, tagger: Tagger
+) -> Habits:
     """As `Habits.fit`, which the owner's own intents keep."""
     assert data.documents
     in_use, general = _tasks_in_use(data.documents, data, tagger), _GENERAL
@@ -38,13 +40,15 @@ def habits_with_documents(data: TrainingSet, shares: Floats, tagger: Tagger) -> 
     elif any(passage.kind == "tool" for passage in data.documents.passages):
         general = _GENERAL_WITH_TOOLS
     count = len(data.intents)
-    roles, forms = np.zeros((count, len(Role)), np.float32), np.zeros((count, len(FORMS)))
-    roles[:, [Role.GENERAL, Role.SERVICE]] = forms[:, :2] = general, 1 - general
+    roles, shares = np.zeros((count, len(Role)), np.float32), np.zeros((count, len(FORMS)))
+    roles[:, [Role.GENERAL, Role.SERVICE]] = shares[:, :2] = general, 1 - general
     tasks = np.tile(allowance(in_use), (count, 1))
-    habits = Habits(roles, forms, tasks, np.zeros(count, bool), np.zeros(count, bool))
+    centres = np.zeros((count, len(forms.weights)), np.float32)
+    gives_values, says_yes_or_no = np.zeros((2, count), bool)
+    habits = Habits(roles, shares, tasks, gives_values, says_yes_or_no, centres, np.zeros(count, np.float32))
     if len(own := data.own_intents):
         examples, rows = data.only(own)
-        theirs = Habits.fit(examples, shares[rows], tagger)
+        theirs = Habits.fit(examples, vectors[rows], forms, tagger)
         for name, array in theirs.state().arrays.items():
             getattr(habits, name)[own] = array
     return habits

@@ -16,8 +16,10 @@ _BRACKET_TAG = re.compile(
 _LINK = re.compile(r"\[([^\[\]]{1,500})\]\([^()\s]{1,2000}\)")
 _EMPHASIS = re.compile(r"(?<!\w)(\*{1,3}|_{1,2}|~~|`)(?=[^\s*_])([^*\n]{1,2000}?)(?<=\S)\1(?!\w)")
 _CLOCK = r"[\[(][\d\s,./-]{0,12}\d\d?:\d\d[\d\s:apm.]{0,10}[\])]"
+_QUOTED_LINES = re.compile(r"(?:^[ \t]{0,8}>.*\n?)+", re.MULTILINE)
+_QUOTE_MARKS = re.compile(r'^[ \t]{0,8}(?:> ?)+|"', re.MULTILINE)
 _LINE_START = re.compile(
-    rf"^[ \t]{{0,8}}(?:(?:> ?)+|#{{1,6}} |[*•] |{_CLOCK} ?(?:[\w .@-]{{1,30}}: )?)",
+    rf"^[ \t]{{0,8}}(?:#{{1,6}} |[*•] |{_CLOCK} ?(?:[\w .@-]{{1,30}}: )?)",
     re.MULTILINE | re.IGNORECASE,
 )
 
@@ -33,7 +35,14 @@ def strip_markup(text: str) -> str:
         text = _without_tags(_MENTION.sub(" ", _STYLE.sub("", text)))
     if "&" in text and ";" in text:
         text = html.unescape(text)
+    text = _QUOTED_LINES.sub(_in_quotes, text)
     return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _LINE_START.sub("", text)))
+
+
+def _in_quotes(lines: re.Match[str]) -> str:
+    """Lines that a reply quotes, as one quotation."""
+    bare = _LINE_START.sub("", _QUOTE_MARKS.sub("", lines[0])).strip()
+    return f'"{bare}"\n' if len(lines[0]) < len(lines.string.strip()) else bare
 
 
 def _json_words(text: str) -> str:

@@ -9,7 +9,14 @@ from offscope.data.text import clip
 from offscope.reading.evidence import Evidence, Witness
 from offscope.reading.judges import Judge
 from offscope.reading.levels import Readings
-from offscope.reading.parts import Parts, Weighed, as_one, weigh, without_acknowledgements
+from offscope.reading.parts import (
+    Parts,
+    Weighed,
+    as_one,
+    correction,
+    weigh,
+    without_acknowledgements,
+)
 from offscope.reading.roles import REFUSALS, STEERING, Role
 from offscope.reading.small_talk import is_small_talk, only_steers
 from offscope.reading.tagger import FULL_STOP, Clause, Tagger, whole_of
@@ -102,6 +109,8 @@ class MessageReader:
                 apart = float(expit(min(clause.cut for clause in clauses[top : top + 2])))
                 level += _BEST_CLAUSE_SHARE * apart * (float(best.levels[0]) - level)
                 main = best if apart > 0.5 else main
+            if (meant := correction(cut[row], kept, int(main.best[0]))) is not None:
+                main = own[[meant]]
             readings.levels[row], readings.best[row] = min(level, ceiling), int(main.best[0])
             readings.intents[row], readings.vectors[row] = main.intents[0], main.vectors[0]
             if ceiling < level - _NAMED_DROP:

@@ -13,6 +13,7 @@ import numpy as np
 from offscope.data.text import MAX_PART_LENGTH, normalize
 from offscope.reading.evidence import Evidence
 from offscope.reading.forms import Forms
+from offscope.reading.grammar import is_negated, is_quoted
 from offscope.reading.judges import Judge, ceiling
 from offscope.reading.levels import squash, squash_all
 from offscope.reading.openings import asks_outright
@@ -24,6 +25,7 @@ from offscope.support.arrays import Floats, Ints, softmax
 KEEP, DROP, VETO = range(3)  # the columns of `Judges.parts`
 
 _MANY = 12  # clauses; more make any one of them no less likely to be another request
+_PLAINLY_MEANT = 0.3  # a level. At 0, one in 70 of BANKING77's negated messages loses its intent
 _SURELY = 2 / 3  # as a chance
 
 
@@ -70,7 +72,7 @@ def weigh(text: str, parts: Parts, forms: Forms, judge: Judge, by_score: bool = 
     clauses, found, _ = parts
     if len(clauses) == 1:
         return Weighed(np.zeros(1, int), clauses[0].text, 0, np.inf)
-    logits = judge.logits(part_evidence(parts, forms))
+    logits = judge.logits(part_evidence(text, parts, forms))
     to_keep = np.logaddexp(logits[:, KEEP], logits[:, VETO]) - logits[:, DROP]
     kept = np.flatnonzero(to_keep >= min(0, to_keep.max()))
     to_veto = logits[:, VETO] - np.logaddexp(logits[:, KEEP], logits[:, DROP])
@@ -81,7 +83,17 @@ def weigh(text: str, parts: Parts, forms: Forms, judge: Judge, by_score: bool = 
     return Weighed(kept, as_one(text, clauses, kept.tolist()), weakest, float(ceilings[weakest]))
 
 
-def part_evidence(parts: Parts, forms: Forms) -> Floats:
+def correction(parts: Parts, kept: Ints, intent: int) -> int | None:
+    """The clause that says what is meant, if `intent` comes from a negated one before it."""
+    clauses, found, _ = parts
+    named = [number for number in kept.tolist() if found.best[number] == intent]
+    if not named or not all(is_negated(clauses[number].text) for number in named):
+        return None
+    later = [n for n in kept.tolist() if n > named[-1] and found.levels[n] > _PLAINLY_MEANT]
+    return max(later, key=found.levels.__getitem__, default=None)
+
+
+def part_evidence(text: str, parts: Parts, forms: Forms) -> Floats:
     """Each clause's own evidence, its place, and how it compares with the best of the others."""
     clauses, found, whole = parts
     count, levels, asks = (
@@ -93,6 +105,7 @@ def part_evidence(parts: Parts, forms: Forms) -> Floats:
     other = np.where(np.arange(count) == first, second, first)
     cuts = np.array([*(clause.cut for clause in clauses), FULL_STOP]) / FULL_STOP
     joined = np.array([*(clause.joined for clause in clauses), False])
+    negated = np.array([is_negated(clause.text) for clause in clauses])
     # A story or a signature runs on for several clauses.
     told = np.pad(found.roles[:, [Role.BACKGROUND, Role.BOILERPLATE]], ((1, 1), (0, 0)))
     return np.column_stack(
@@ -100,6 +113,9 @@ def part_evidence(parts: Parts, forms: Forms) -> Floats:
             found.columns,
             levels,
             [asks_outright(clause.text) for clause in clauses],
+            [is_quoted(text, (clause.start + clause.end) // 2) for clause in clauses],
+            negated,
+            negated[other],
             told[:-2],
             told[2:],
             levels[other],

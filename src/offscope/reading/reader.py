@@ -76,7 +76,7 @@ class Reader:
             if leans and latest.answer is None:
                 shown = [turn for turn in (*turns, latest) if turn.alone.intent == standing.intent]
                 clearest = max(shown, key=lambda turn: turn.alone.level, default=latest)
-                readings.subjects[row] = self._gaps(clearest.intents[None])[0], clearest.vector
+                readings.subjects[row] = clearest.gaps, clearest.vector
             if leans and latest.roles[REQUESTS].sum() < 0.5:
                 readings.follow_ups.add(row)
         return readings

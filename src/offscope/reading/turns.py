@@ -15,7 +15,7 @@ from offscope.reading.evidence import Evidence
 from offscope.reading.levels import Readings
 from offscope.reading.messages import MessageReader
 from offscope.reading.openings import asks_outright
-from offscope.reading.roles import BOT_COLUMNS, Role
+from offscope.reading.roles import BOT_COLUMNS, BotRole, Role
 from offscope.reading.small_talk import steering_words
 from offscope.reading.tagger import last_sentence
 from offscope.support.arrays import Floats, softmax
@@ -23,6 +23,7 @@ from offscope.support.arrays import Floats, softmax
 CLEAR_LEVEL = 0.5  # halfway from the weak end of in-scope messages to a typical one
 
 _CACHED_TURNS = 8192
+_QUESTION_MARKS = "?", "？", "؟"
 _STEM = 6  # letters
 
 
@@ -36,8 +37,8 @@ class UserTurn(NamedTuple):
     answer: The intent that names it, if it is an answer that the bot has an intent for.
     may_lean: False for a turn that no conversation changes.
     has_subject: False for small talk, which the next turn looks past.
-        words: Digests of those that could name something.
-    intents: As in `Scores`.
+    words: Digests of those that could name something.
+    gaps: As in `Readings`.
     """
 
     vector: Floats
@@ -48,17 +49,18 @@ class UserTurn(NamedTuple):
     may_lean: bool
     has_subject: bool
     words: frozenset[int]
-    intents: Floats
+    gaps: Floats
 
 
 class BotTurn(NamedTuple):
-    """`alone`, `roles` and `intents` are of its last question, or else its last sentence."""
+    """`alone`, `roles` and `gaps` are of its last question or sentence, and `told` of all of it."""
 
     vector: Floats
     alone: Standing
     roles: Floats
     words: frozenset[int]
-    intents: Floats
+    gaps: Floats
+    told: Standing
 
 
 Seen = UserTurn | BotTurn
@@ -132,7 +134,7 @@ class Turns:
             may_lean=bool(text) and not calls_off and roles[Role.NOISE] < 0.5,
             has_subject=bool(text) and row not in readings.small_talk,
             words=_telling_words(text),
-            intents=readings.intents[row].copy(),
+            gaps=self._messages.witness.scoring.gaps(readings.intents[row, None])[0],
         )
 
     def _bot(self, typed: list[str]) -> list[BotTurn]:
@@ -142,14 +144,19 @@ class Turns:
         witness = self._messages.witness
         intents, levels, vectors = witness.scoring.score(list(rows))
         best, levels = witness.best_of(intents, levels, witness.habits.answers)
-        roles = softmax(self._messages.tagger.tag(questions)[0][:, BOT_COLUMNS])
+        gaps = witness.scoring.gaps(intents)
+        logits = self._messages.tagger.tag(questions)[0][:, BOT_COLUMNS]
+        # The tagger sees no closing mark, and without one many a question reads as a statement.
+        logits[[text.rstrip().endswith(_QUESTION_MARKS) for text in typed], BotRole.TELLS] = -np.inf
+        roles = softmax(logits)
         return [
             BotTurn(
                 vectors[rows[ending]].copy(),
                 Standing(levels[rows[asked]], best[rows[asked]]),
                 role,
                 _telling_words(ending),
-                intents[rows[asked]].copy(),
+                gaps[rows[asked]].copy(),
+                Standing(levels[rows[ending]], best[rows[ending]]),
             )
             for ending, asked, role in zip(endings, questions, roles, strict=True)
         ]
@@ -163,7 +170,7 @@ def _telling_words(text: str) -> frozenset[int]:
 
 def _question(text: str) -> str:
     """The last question in a bot's turn, or else its last sentence."""
-    end = max(map(text.rfind, "?？؟"))
+    end = max(map(text.rfind, _QUESTION_MARKS))
     return last_sentence(normalize(text[:end] if end > 0 else text))
 
 

@@ -58,7 +58,7 @@ def kernel_state(model: State, data: TrainingSet, clean: Callable[[str], str]) -
     sharpness = head.values["sharpness"]
     parts = {
         "encoder": with_wide_weights(method.parts["encoder"]),
-        "featurizer": Featurizer(words, sharpness, 1.0).state(),
+        "featurizer": Featurizer(words, sharpness, 1.0, {}).state(),
         "head": State(
             {"sharpness": sharpness}, arrays, parts={"centres": Int8Rows.of(centres).state()}
         ),

@@ -47,7 +47,7 @@ def _familiarity(change: Change, vectors: Floats) -> Familiarity:
     changed = np.isin(data.intents, change.intents) | (sources == UNKNOWN)
     place_in_intent = np.arange(len(data.labels)) - np.searchsorted(data.labels, data.labels)
     rows = np.flatnonzero(changed[data.labels] | (place_in_intent < _SAMPLE_OF_OTHERS))
-    habits = Habits.fit(_only(data, rows), earlier.forms.shares(vectors[rows]), shipped_tagger())
+    habits = Habits.fit(_only(data, rows), vectors[rows], earlier.forms, shipped_tagger())
     for name in (field.name for field in fields(Habits)):
         getattr(habits, name)[~changed] = getattr(earlier.habits, name)[sources[~changed]]
     return replace(earlier, cleaner=change.cleaner, habits=habits)

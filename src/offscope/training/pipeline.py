@@ -75,14 +75,13 @@ def assemble(
         follow_ups = sorted({clipped.texts[row] for row in np.flatnonzero(data.follow_up)})
         forms = Forms.fit(method, cleaner.speller.english, follow_ups)
         fit_habits = habits_with_documents if documents else Habits.fit
-        habits = fit_habits(clipped, forms.shares(vectors), shipped_tagger())
+        habits = fit_habits(clipped, vectors, forms, shipped_tagger())
         bot = Familiarity(cleaner, forms, habits)
     if measured is None:
         measured = measure(fit, data, bot, settings.false_reject_rate)
     value_intents = np.flatnonzero(bot.habits.gives_values).tolist()
-    alternatives = (
-        Alternatives.fit(data, vectors) if method.abilities.knows_subjects else Alternatives()
-    )
+    has_opinion = method.abilities.knows_subjects and not bot.habits.has_topics
+    alternatives = Alternatives(bot.habits.centres if has_opinion else None)
     decider = Decider(
         data.intents,
         *measured,

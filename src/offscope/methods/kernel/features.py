@@ -62,9 +62,12 @@ class Features:
 
 @dataclass(frozen=True)
 class Featurizer:
+    """`samples` are the vectors of the sample phrases, kept so that a fix need not encode them."""
+
     words: WordFeatures
     sharpness: float
     spread: float
+    samples: dict[str, Floats]
 
     def features(self, texts: Sequence[str], vectors: Floats) -> Features:
         words, counts = self.words.encode(texts)
@@ -72,9 +75,12 @@ class Featurizer:
         return Features(vectors, words, lengths, self.sharpness, self.spread)
 
     def state(self) -> State:
-        values = {"sharpness": self.sharpness, "spread": self.spread}
-        return State(values, parts={"words": self.words.state()})
+        values = {"sharpness": self.sharpness, "spread": self.spread, "samples": [*self.samples]}
+        arrays = {"samples": np.array([*self.samples.values()], np.float32)}
+        return State(values, arrays, parts={"words": self.words.state()})
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(WordFeatures.restore(state.parts["words"]), **state.values)
+        values, words = state.values, WordFeatures.restore(state.parts["words"])
+        samples = dict(zip(values["samples"], state.arrays["samples"], strict=True))
+        return cls(words, values["sharpness"], values["spread"], samples)

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from offscope.data.samples import phrases_of, sample_phrases
-from offscope.data.text import clip, normalize
+from offscope.data.samples import sample_phrases
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.checkpoint import ENGLISH
 from offscope.encoders.language import minor_languages
 from offscope.encoders.sentence import SentenceEncoder
 from offscope.encoders.words import WordFeatures
+from offscope.methods.kernel.background import background
 from offscope.methods.kernel.features import Features, Featurizer
 from offscope.methods.kernel.head import SIGNALS, Earlier, Head
 from offscope.methods.kernel.scope import Scope
@@ -20,7 +20,6 @@ from offscope.support.progress import track
 
 _MOST_WORD_WEIGHTS = 10_000_000  # terms × intents
 _FEWEST_TERMS = 30_000
-_FOREIGN_REQUESTS = 200  # in each language; about all that there are, except in English
 # Denser examples bear a narrower kernel. `fitting/scope.py` shows what other values cost.
 INTENT_SIZES, SHARPNESSES, WORD_WEIGHTS = (30, 100), (3.0, 6.5), (0.6, 0.25)
 
@@ -59,10 +58,22 @@ class Learner:
             phrases = sample_phrases("general", "service", most=100)
             centre = encoder.encode_samples(phrases).mean(axis=0)
             spread = float(1 - centre @ centre)
-        self.featurizer = Featurizer(WordFeatures.fit(texts, limit, weight), sharpness, spread)
-        # A multilingual encoder puts keyboard noise close to every short example.
-        samples = sorted({*sample_phrases("noise"), *self._foreign_requests()} - set(texts))
-        self.features = self.encode(texts + samples)
+        known = dict(like.samples) if like else {}
+
+        def encode_samples(phrases: Sequence[str]) -> Floats:
+            if new := [phrase for phrase in phrases if phrase not in known]:
+                known.update(zip(new, encoder.encode_samples(new), strict=True))
+            return np.array([known[phrase] for phrase in phrases])
+
+        vectors = encoder.encode_all(texts)
+        # The multilingual encoder sets general requests apart by itself, except by their language.
+        languages = ["en"] if encoder.name == ENGLISH else sorted(minor_languages(data.texts))
+        phrases = background(languages, vectors[: len(data.texts)], encode_samples)
+        samples = sorted(set(phrases) - set(texts))
+        vectors = np.vstack([vectors, encode_samples(samples)])
+        words = WordFeatures.fit(texts, limit, weight)
+        self.featurizer = Featurizer(words, sharpness, spread, known)
+        self.features = self.featurizer.features(texts + samples, vectors)
         self._labels = np.pad(
             data.labels, (0, len(data.negatives + samples)), constant_values=len(data.intents)
         )
@@ -75,22 +86,6 @@ class Learner:
 
     def encode(self, texts: Sequence[str]) -> Features:
         return self.featurizer.features(texts, self._encoder.encode_all(texts))
-
-    def _foreign_requests(self) -> list[str]:
-        """General requests in each language that only a few examples are in.
-
-        Its commonest words would otherwise seem to mark those examples' intents. The nearer half
-        is left out, since the bot may well be asked such things.
-        """
-        found: list[str] = []
-        for language in () if self._encoder.name == ENGLISH else minor_languages(self.data.texts):
-            own = [clip(normalize(p.text)) for p in phrases_of("general") if p.language == language]
-            own = own[:: max(len(own) // _FOREIGN_REQUESTS, 1)]
-            cosines = (
-                self._encoder.encode_samples(own) @ self._encoder.encode_all(self.data.texts).T
-            )
-            found += [own[row] for row in np.argsort(cosines.max(axis=1))[: len(own) // 2]]
-        return found
 
     def head(self, without: Ints | None = None, earlier: Earlier | None = None) -> Head:
         """A head fitted to all but the examples `without`."""

@@ -1,10 +1,13 @@
 """Tune the encoder on most of the examples; the rest set the threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
+from offscope.data.samples import sample_phrases
 from offscope.data.training_set import TrainingSet
 from offscope.encoders.checkpoint import read_checkpoint
 from offscope.encoders.sentence import RememberingEncoder, SentenceEncoder
@@ -35,11 +38,11 @@ class Tuned(Kernel):
         from offscope.methods.tuned.tuning import tune
 
         data, frozen = materials.data, materials.encoder
-        fit = cls.fit_on(frozen, materials) if data.logs else None
-        lines, guessed = _label_logs(fit, materials) if fit else ([], np.zeros(0, int))
+        fit = cls.fit_on(frozen, materials)
+        guess = _guesser(fit, materials)
+        lines, guessed = guess(data.logs)
         small = len(data.intents) < _FEWEST_INTENTS or len(data.texts) < _FEWEST_EXAMPLES
         if small and len(data.negatives) + np.sum(guessed < 0) < _FEWEST_NEGATIVES:
-            fit = cls.fit_on(frozen, materials)
             fit.notes.append(
                 "The encoder was not tuned, so this model equals kernel: on so little data, tuning "
                 f"draws near misses into the intents. It takes {_FEWEST_EXAMPLES:,} examples in "
@@ -49,8 +52,11 @@ class Tuned(Kernel):
 
         unseen = rows_to_keep_unseen(data)
         rows = np.setdiff1d(np.flatnonzero(~data.follow_up), unseen)
-        texts = [data.texts[row] for row in rows] + data.negatives + lines
-        labels = np.concatenate([data.labels[rows], np.full(len(data.negatives), -1), guessed])
+        # Without requests on other subjects, tuning would draw those into the intents too.
+        requests, of_requests = guess(sample_phrases("general", "service", most=len(rows) // 10 + 1))
+        negatives = data.negatives + list(compress(requests, of_requests < 0))
+        texts = [data.texts[row] for row in rows] + negatives + lines
+        labels = np.concatenate([data.labels[rows], np.full(len(negatives), -1), guessed])
         checkpoint, seed = read_checkpoint(frozen.name), materials.settings.seed
         tuned = tune(checkpoint, texts, labels, frozen.encode_all(texts), seed)
         return cls.fit_tuned(SentenceEncoder.quantized(tuned), materials, None, unseen)
@@ -81,18 +87,24 @@ class Tuned(Kernel):
         return replace(super().restore(state), **state.values)
 
 
-def _label_logs(fit: Fit, materials: Materials) -> tuple[list[str], Ints]:
-    """The log lines that the untuned model is sure of, with their intents; -1 for a negative."""
-    data = materials.data
-    held = [score([data.texts[row] for row in rows]).scope for rows, score in fit.held_out]
-    if not held:
-        return [], np.zeros(0, int)
-    low, high = np.quantile(np.concatenate(held), [_SURELY_OUT, _SURELY_IN])
+def _guesser(fit: Fit, materials: Materials) -> Callable[[list[str]], tuple[list[str], Ints]]:
+    """Of some texts, those that the untuned model is sure of, with their intents; -1 if out."""
     assert isinstance(fit.method, Kernel)
-    found = replace(fit.method, encoder=materials.encoder).score(data.logs)
-    rows = np.flatnonzero((found.scope < low) | (found.scope > high))
-    labels = np.where(found.scope < low, -1, found.intents.argmax(axis=1))
-    return [data.logs[row] for row in rows], labels[rows]
+    data, method = materials.data, replace(fit.method, encoder=materials.encoder)
+    fit.held_out = list(fit.held_out)
+    held = [score([data.texts[row] for row in rows]).scope for rows, score in fit.held_out]
+
+    def guess(texts: list[str]) -> tuple[list[str], Ints]:
+        if not (held and texts):
+            return [], np.zeros(0, int)
+        low, high = np.quantile(np.concatenate(held), [_SURELY_OUT, _SURELY_IN])
+        materials.encoder.encode_all(texts)  # on every core
+        found = method.score(texts)
+        rows = np.flatnonzero((found.scope < low) | (found.scope > high))
+        labels = np.where(found.scope < low, -1, found.intents.argmax(axis=1))
+        return [texts[row] for row in rows], labels[rows]
+
+    return guess
 
 
 def rows_to_keep_unseen(data: TrainingSet) -> Ints:
