@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,12 @@ def say_wrote(report: Path) -> None:
     print(f"Wrote {printable(str(report))}.", file=sys.stderr)
 
 
-def end_unless_met(unmet: Sequence[str]) -> None:
+def end_with(found: Any, unmet: Sequence[str], as_json: bool, show: Callable[[Any], None]) -> None:
+    """Print what a gate `found`, and exit with 1 if any of its requirements is `unmet`."""
+    if as_json:
+        say_json({**found.to_dict(), "unmet": unmet})
+    else:
+        show(found)
     for failure in unmet:
         print(f"Requirement not met: {failure}.", file=sys.stderr)
     if unmet:

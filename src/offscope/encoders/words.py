@@ -33,6 +33,13 @@ def _runs(word: str, length: int) -> tuple[str, ...]:
     return tuple(_LETTERS + padded[at : at + length] for at in range(len(padded) - length + 1))
 
 
+def times(words: csr_array, weights: Floats) -> Floats:
+    """`words @ weights`. For a lone message, SciPy's checks take longer than the product."""
+    if words.shape[0] == 1:
+        return words.data[None] @ weights.take(words.indices, axis=0)
+    return words @ weights
+
+
 class WordFeatures:
     """Sparse rows whose dot product is the word part of the kernel, at most `weight`.
 

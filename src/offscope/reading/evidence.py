@@ -12,11 +12,13 @@ from offscope.reading.habits import Habits
 from offscope.reading.judges import Judge, ceiling
 from offscope.reading.levels import squash_all
 from offscope.reading.roles import OPENS, REQUESTS, ROLE_COLUMNS, Role
-from offscope.support.arrays import Bools, Floats, Ints, softmax
+from offscope.support.arrays import Bools, Floats, Ints, softmax, within
 
 _NO_ANSWER = [Role.GENERAL, Role.SERVICE, Role.NOUNS, Role.NOISE]  # a statement can say yes
 # Near 0 and 1, their chances say more as logarithms.
-_TELLING = [Role.GENERAL, Role.SERVICE, Role.BACKGROUND, Role.BOILERPLATE, Role.FOLLOW_UPS]
+_TELLING = np.array(
+    [Role.GENERAL, Role.SERVICE, Role.BACKGROUND, Role.BOILERPLATE, Role.FOLLOW_UPS]
+)
 _LOGIT_RANGE = 6.0
 _TIE_BREAK = 1e-3
 
@@ -85,29 +87,31 @@ class Witness:
         intents, answer_levels, vectors = self.scoring.score(texts)
         roles, answer = softmax(logits[:, ROLE_COLUMNS]), intents.argmax(axis=1)
         levels, best = answer_levels, answer
-        if self.habits.answers[answer].any():
+        if self.habits.takes_answers and self.habits.answers[answer].any():
             # A yes or a no is in scope as itself, but lets nothing else in. A value never does.
             plain = roles[:, _NO_ANSWER].sum(axis=1, keepdims=True) < 0.5
             barred = self.habits.answers & ~(self.habits.says_yes_or_no & plain)
             best, levels = self.best_of(intents, answer_levels, barred)
-        columns = np.column_stack(
+        squashed, facts = squash_all(levels), np.empty((len(texts), 5))
+        facts[:, 0], facts[:, 1] = self.habits.task_excess(logits, best), logits[:, OPENS]
+        facts[:, 2], facts[:, 4] = self.forms.skill, squashed
+        facts[:, 3] = [text.isascii() for text in texts]  # the tagger knows English best
+        columns = np.concatenate(
             [
                 roles,
-                np.log(roles[:, _TELLING] + 1e-3) / _LOGIT_RANGE,
-                np.clip(self.habits.task_excess(logits, best) / _LOGIT_RANGE, -1, 1),
-                np.clip(logits[:, OPENS] / _LOGIT_RANGE, -1, 1),
+                np.log(roles.take(_TELLING, axis=1) + 1e-3) / _LOGIT_RANGE,
+                within(facts[:, :2] / _LOGIT_RANGE, -1, 1),
                 self.forms.shares(vectors),
-                self.habits.summary[best],
+                self.habits.summary.take(best, axis=0),
                 self.habits.closeness(vectors, best, levels, self.forms),
-                np.full(len(texts), self.forms.skill),
-                [text.isascii() for text in texts],  # the tagger knows English best
-                squash_all(levels),
-            ]
+                facts[:, 2:],
+            ],
+            axis=1,
         )
         # The judge can find two texts equally doubtful. Their own levels then keep them in order.
-        highest = ceiling(self.judge.logits(columns)[:, 0]) + _TIE_BREAK * squash_all(levels)
+        highest = ceiling(self.judge.logits(columns)[:, 0]) + _TIE_BREAK * squashed
         levels = np.minimum(levels, highest)
-        if (is_value := self.habits.gives_values[answer]).any():
+        if self.habits.takes_answers and (is_value := self.habits.gives_values[answer]).any():
             # What is most like a value opens another intent only if it is more likely a request.
             asks = roles[:, REQUESTS].sum(axis=1)
             levels = np.where(is_value & (asks < 0.5), np.minimum(levels, asks - 0.5), levels)

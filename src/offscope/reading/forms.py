@@ -37,6 +37,7 @@ class Forms:
     Attributes:
         skill: The share of the forms' variance that it explains in phrases that it has not seen.
         chance, spread: The mean and deviation of the cosine between unrelated requests.
+        knows_subjects: As in `Abilities`.
     """
 
     weights: Floats
@@ -44,6 +45,7 @@ class Forms:
     skill: float
     chance: float
     spread: float
+    knows_subjects: bool
 
     @classmethod
     def fit(cls, method: Method, english: bool, own_follow_ups: Sequence[str]) -> Self:
@@ -67,6 +69,7 @@ class Forms:
             float(1 - left_out.var(axis=0).sum() / targets.var(axis=0).sum()),
             float(cosines.mean()),
             float(max(cosines.std(), 0.01)),
+            method.abilities.knows_subjects,
         )
 
     def shares(self, vectors: Floats) -> Floats:
@@ -82,7 +85,7 @@ class Forms:
         return (cosines - self.chance) / max(1 - self.chance, 1e-3)
 
     def state(self) -> State:
-        values = {"skill": self.skill, "chance": self.chance, "spread": self.spread}
+        values = {n: getattr(self, n) for n in ("skill", "chance", "spread", "knows_subjects")}
         return State(values, {"weights": self.weights, "bias": self.bias})
 
     @classmethod

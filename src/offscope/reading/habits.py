@@ -13,7 +13,7 @@ from offscope.data.training_set import TrainingSet
 from offscope.reading.forms import Forms
 from offscope.reading.roles import REQUESTS, ROLE_COLUMNS, TASK_COLUMNS, Role
 from offscope.reading.tagger import Tagger
-from offscope.support.arrays import Bools, Floats, Ints, softmax, unit_rows
+from offscope.support.arrays import Bools, Floats, Ints, softmax, unit_rows, within
 from offscope.support.state import State
 
 _STRAY_REQUESTS = 0.2  # the share of true answers that the tagger may take for requests
@@ -22,6 +22,7 @@ _EXAMPLES_READ = 60  # of each intent
 _PLAINLY_NO_TASK = -3.0  # a logit that ordinary requests stay under
 # On the small bots, by level: `closeness` is about this at 0, and 1 at 1. Its other two are usual.
 _CLOSE_AT_WEAK_END, _USUAL_TIGHTNESS, _USUAL_NARROWNESS = 0.75, 0.6, 0.4
+_TOO_LOOSE = 0.3  # half the usual tightness: such a mean says little of its own examples
 _LOOSEST = 0.1  # keeps a ratio finite
 
 
@@ -95,6 +96,10 @@ class Habits:
         return self.gives_values | self.says_yes_or_no
 
     @cached_property
+    def takes_answers(self) -> bool:
+        return bool(self.answers.any())
+
+    @cached_property
     def refusal(self) -> int | None:
         """The intent that means no, if there is one."""
         lean = np.where(self.says_yes_or_no, self.roles[:, Role.NO] - self.roles[:, Role.YES], 0)
@@ -102,37 +107,36 @@ class Habits:
 
     def task_excess(self, logits: Floats, intents: Ints) -> Floats:
         """The logit that each text asks for a task which its intent's examples do not."""
-        return (likeliest_task(logits) - self.tasks[intents]).max(axis=1)
+        return np.maximum.reduce(likeliest_task(logits) - self.tasks.take(intents, axis=0), axis=1)
 
     def closeness(self, vectors: Floats, intents: Ints, levels: Floats, forms: Forms) -> Floats:
         """(n, 4): to each text's intent and to the whole bot, with 1 as usual; and their sizes.
 
-        A shared word can make a text score well, but hardly moves it towards these means.
+        A shared word can make a text score well, but hardly moves it towards these means. Where the
+        vectors or the examples show no subject, the level stands in.
         """
-        centre, narrowness = self._whole
         found = np.empty((len(vectors), 4), np.float32)
-        found[:, 0], found[:, 1] = np.vecdot(vectors, self.centres[intents]), vectors @ centre
-        found[:, 2], found[:, 3] = self.tightness[intents], narrowness
-        found[:, :2] = forms.above_chance(found[:, :2]) / np.maximum(found[:, 2:], _LOOSEST)
-        if self.has_topics:  # no question is like a passage, so their own score has to say
-            rows = ~self.centres[intents].any(axis=1)
-            found[rows, 0] = 1 + (1 - _CLOSE_AT_WEAK_END) * (np.clip(levels[rows], -2, 1.5) - 1)
-            found[:, 1], found[:, 3], found[rows, 2] = (
-                found[:, 0],
-                _USUAL_NARROWNESS,
-                _USUAL_TIGHTNESS,
-            )
-        return 2 * np.minimum(found, 1.5) - 1
+        if forms.knows_subjects and self._whole:
+            centre, narrowness = self._whole
+            found[:, 0], found[:, 1] = np.vecdot(vectors, self.centres[intents]), vectors @ centre
+            found[:, 2], found[:, 3] = self.tightness[intents], narrowness
+            found[:, :2] = forms.above_chance(found[:, :2]) / found[:, 2:]
+        else:
+            found[:, :2] = 1 + (1 - _CLOSE_AT_WEAK_END) * (within(levels[:, None], -2, 1.5) - 1)
+            found[:, 2:] = _USUAL_TIGHTNESS, _USUAL_NARROWNESS
+        return 2 * within(found, -0.5, 1.5) - 1
 
     @cached_property
     def has_topics(self) -> bool:
         return not self.centres.any(axis=1).all()
 
     @cached_property
-    def _whole(self) -> tuple[Floats, float]:
+    def _whole(self) -> tuple[Floats, float] | None:
         """The direction of all intents together, and about how close an example is to it."""
+        if self.has_topics or np.median(self.tightness) < _TOO_LOOSE:
+            return None
         centre = unit_rows(self.centres.sum(axis=0))
-        return centre, float(np.mean(self.centres @ centre * self.tightness))
+        return centre, max(float(np.mean(self.centres @ centre * self.tightness)), _LOOSEST)
 
     def notes(self, intents: list[str]) -> list[str]:
         if not (names := [intents[number] for number in np.flatnonzero(self.answers)]):
@@ -153,7 +157,8 @@ class Habits:
 def likeliest_task(logits: Floats) -> Floats:
     """The tasks' logits, all but the highest put low. A request for a poem raises them all."""
     tasks = logits[:, TASK_COLUMNS]
-    return np.where(tasks == tasks.max(axis=1, keepdims=True), tasks, 3 * _PLAINLY_NO_TASK)
+    highest = np.maximum.reduce(tasks, axis=1, keepdims=True)
+    return np.where(tasks == highest, tasks, 3 * _PLAINLY_NO_TASK)
 
 
 def allowance(in_use: Floats) -> Floats:

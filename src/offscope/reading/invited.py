@@ -45,7 +45,9 @@ def habits_with_documents(
     tasks = np.tile(allowance(in_use), (count, 1))
     centres = np.zeros((count, len(forms.weights)), np.float32)
     gives_values, says_yes_or_no = np.zeros((2, count), bool)
-    habits = Habits(roles, shares, tasks, gives_values, says_yes_or_no, centres, np.zeros(count, np.float32))
+    habits = Habits(
+        roles, shares, tasks, gives_values, says_yes_or_no, centres, np.zeros(count, np.float32)
+    )
     if len(own := data.own_intents):
         examples, rows = data.only(own)
         theirs = Habits.fit(examples, vectors[rows], forms, tagger)

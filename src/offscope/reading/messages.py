@@ -25,6 +25,7 @@ from offscope.support.arrays import Bools, Floats
 # Read as one text, two requests or a request and its story match no single example well. So a
 # message gets this share of what its best clause scores more.
 _BEST_CLAUSE_SHARE = 0.6
+_STEERING = np.array(STEERING)
 _NAMED_DROP = 0.25  # in level: what a clause must cost a message to be named as the cause
 
 
@@ -40,7 +41,7 @@ class MessageReader:
         readings = Readings(
             texts, found.levels.tolist(), found.best.tolist(), found.intents, found.vectors
         )
-        steers = found.roles[:, STEERING].sum(axis=1).tolist()
+        steers = np.add.reduce(found.roles[:, _STEERING], axis=1).tolist()
         if cut:
             found = self._combine(readings, found, cut)
             for row, parts in cut.items():
@@ -51,7 +52,7 @@ class MessageReader:
         readings.small_talk = readings.steering | {
             r for r, t in enumerate(texts) if is_small_talk(t)
         }
-        readings.doubted = set(np.flatnonzero(_doubted(found)).tolist())
+        readings.doubted = set(_doubted(found).nonzero()[0].tolist())
         self._name_refusals(readings, found)
         return readings, found
 

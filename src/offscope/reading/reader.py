@@ -46,8 +46,7 @@ class Reader:
         self, scoring: Scoring, bot: Familiarity, labels: Mapping[str, int | None]
     ) -> None:
         self._bot, self._judges, self._gaps = bot, shipped_judges(), scoring.gaps
-        self._takes_answers = bool(bot.habits.answers.any())
-        self._hurried = scoring.hurried and not self._takes_answers
+        self._hurried = scoring.hurried and not bot.habits.takes_answers
         witness = Witness(scoring, bot.forms, bot.habits, self._judges.alone)
         self.messages = MessageReader(shipped_tagger(), witness, self._judges.parts)
         self.turns = Turns(bot.cleaner, self.messages, labels)
@@ -63,7 +62,7 @@ class Reader:
         else:
             (readings, found), places = self.messages.read(texts), rows
         readings.gaps = self._gaps(readings.intents)
-        if self._takes_answers and found:
+        if self._bot.habits.takes_answers and found:
             mark_answers(readings, found, self._bot.habits)
         if not (histories and rows and found):
             return readings

@@ -104,6 +104,12 @@ class Tagger:
         """Each sentence's mean logits; and by row, each token's where it may need cutting."""
         sequences = [self._vocabulary.ids(sentence) or [0] for sentence in sentences]
         lengths = np.array([*map(len, sequences)], np.int32)
+        if len(sequences) == 1:  # sorting and padding would take as long as the network
+            feed = {"ids": np.array(sequences, np.int32).T, "lengths": lengths}
+            logits = self._session.run(None, feed)[0][:, 0]
+            may_cut = max(logits[1:, STARTS].tolist(), default=_LEAST_CUT) > _LEAST_CUT
+            mean = np.add.reduce(logits, keepdims=True) / len(logits)
+            return mean, {0: logits} if may_cut or len(sentences[0]) > MAX_PART_LENGTH else {}
         order, done = np.argsort(-lengths, kind="stable"), 0
         means, doubtful = np.empty((len(sentences), JOINS + 1), np.float32), {}
         while done < len(order):

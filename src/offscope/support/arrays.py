@@ -21,9 +21,17 @@ def softmax(logits: Floats) -> Floats:
     return powers / np.add.reduce(powers, axis=1, keepdims=True)
 
 
+def within(values: Floats, low: float, high: float) -> Floats:
+    """`np.clip`, which for a lone message takes four times as long."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def round_to_int8(matrix: Floats, axis: int, reach: int = 127) -> tuple[Ints, Floats]:
     """Whole numbers within ±`reach`, and the scales along `axis` that make them `matrix`."""
-    largest = np.maximum(matrix.max(axis, keepdims=True), -matrix.min(axis, keepdims=True))
+    largest = np.maximum(
+        np.maximum.reduce(matrix, axis, keepdims=True),
+        -np.minimum.reduce(matrix, axis, keepdims=True),
+    )
     scales = largest / reach + 1e-12
     scaled = matrix / scales
     return np.rint(scaled, out=scaled).astype(np.int8), scales

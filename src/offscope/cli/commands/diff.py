@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from offscope.cli import options
-from offscope.cli.output import end_unless_met, say, say_json, say_table, say_wrote
+from offscope.cli.output import end_with, say, say_table, say_wrote
 from offscope.support.progress import show_progress
 
 if TYPE_CHECKING:
@@ -60,11 +60,7 @@ def diff(
     if report:
         write_diff_report(found, report, unmet)
         say_wrote(report)
-    if as_json:
-        say_json({**found.to_dict(), "unmet": unmet})
-    else:
-        _show(found)
-    end_unless_met(unmet)
+    end_with(found, unmet, as_json, _show)
 
 
 def _show(found: "Diff") -> None:

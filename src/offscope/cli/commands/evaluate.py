@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from offscope.cli.options import Json, Model, OosLabel, Report, SkipIntent, SubIntents
-from offscope.cli.output import end_unless_met, say, say_json, say_table, say_wrote
+from offscope.cli.output import end_with, say, say_table, say_wrote
 from offscope.errors import DataError
 from offscope.support.progress import show_progress
 
@@ -74,11 +74,7 @@ def evaluate(
     if report:
         write_evaluation_report(found, detector, report)
         say_wrote(report)
-    if as_json:
-        say_json({**found.to_dict(), "unmet": unmet})
-    else:
-        _show(found)
-    end_unless_met(unmet)
+    end_with(found, unmet, as_json, _show)
 
 
 def _show(found: "Evaluation") -> None:

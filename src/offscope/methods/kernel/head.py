@@ -14,12 +14,14 @@ others'. The signals are:
     negative   the output for negatives: the owner's, and sample phrases
 """
 
+import math
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from offscope.encoders.int8_rows import Int8Rows
+from offscope.encoders.words import times
 from offscope.methods.kernel.experts import Experts, solve, solve_on_words, still_right
 from offscope.methods.kernel.features import Features
 from offscope.support.arrays import Floats, Ints
@@ -48,6 +50,10 @@ class Head:
         self._dual = sparse.csr_array(
             (arrays["dual"], arrays["dual_columns"], arrays["dual_ends"]),
             shape=(self._word_weights.shape[1] - self._intents, len(self._centres)),
+        )
+        # On a small bot every example counts for every intent, and a dense product is quicker.
+        self._weights = (
+            self._dual.toarray() if self._dual.nnz > math.prod(self._dual.shape) / 2 else self._dual
         )
 
     @classmethod
@@ -100,7 +106,7 @@ class Head:
         """(n, intents) outputs, and (n, SIGNALS)."""
         step = max(8, _KERNEL_VALUES_AT_ONCE // len(self._centres))
         arrays, words, count = self._state.arrays, features.words, self._intents
-        linear = words @ self._word_weights
+        linear = times(words, self._word_weights)
         linear, by_words = linear[:, :-count], linear[:, -count:]
         intents = np.empty((len(features), count), np.float32)
         signals = np.zeros((len(features), len(SIGNALS)), np.float32)
@@ -108,7 +114,7 @@ class Head:
         for start in range(0, len(features), step):
             rows = slice(start, start + step)
             cosines = self._centres.products(features.vectors[rows])
-            outputs = linear[rows] + (self._dual @ np.exp(self._sharpness * (cosines.T - 1))).T
+            outputs = linear[rows] + (self._weights @ np.exp(self._sharpness * (cosines.T - 1))).T
             outputs = np.maximum.reduceat(outputs, arrays["label_cells"], axis=1)
             intents[rows] = outputs[:, :count] * arrays["gains"]
             signals[rows, 1] = outputs[:, :count].min(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from offscope.encoders.int8_rows import Int8Rows
-from offscope.encoders.words import WordFeatures
+from offscope.encoders.words import WordFeatures, times
 from offscope.methods.kernel.features import Features
 from offscope.support.arrays import Floats
 from offscope.support.state import State
@@ -38,7 +38,7 @@ class Lessons:
         by_centre = np.vecdot(
             closeness(self.centres, features.vectors, self.sharpness), self.weights
         )
-        return np.minimum(by_centre + features.words @ self.word_weights, self.ceiling)
+        return np.minimum(by_centre + times(features.words, self.word_weights), self.ceiling)
 
     def for_words(self, new: WordFeatures, old: WordFeatures) -> Self:
         return replace(self, word_weights=new.carry_over(self.word_weights, old))

@@ -16,7 +16,7 @@ from offscope.methods.kernel.head import SIGNALS
 from offscope.support.arrays import Floats
 from offscope.support.state import State
 
-_LOWEST = [SIGNALS.index("lowest"), SIGNALS.index("words_lowest")]
+_LOWEST = np.array([SIGNALS.index("lowest"), SIGNALS.index("words_lowest")])
 _USUAL_LOWEST = 0.25  # the share of in-scope messages whose lowest output counts against them
 LOGITS_PER_OUTPUT = 8.0  # puts the score on about the scale of the head's outputs
 
@@ -50,7 +50,7 @@ class Scope:
 
 def terms_of(signals: Floats, knee: Floats) -> Floats:
     terms = signals.astype(np.float64)
-    terms[:, _LOWEST] = np.minimum(terms[:, _LOWEST] - knee, 0)
+    terms[:, _LOWEST] = np.minimum(terms.take(_LOWEST, axis=1) - knee, 0)
     return terms
 
 

@@ -53,7 +53,9 @@ class Tuned(Kernel):
         unseen = rows_to_keep_unseen(data)
         rows = np.setdiff1d(np.flatnonzero(~data.follow_up), unseen)
         # Without requests on other subjects, tuning would draw those into the intents too.
-        requests, of_requests = guess(sample_phrases("general", "service", most=len(rows) // 10 + 1))
+        requests, of_requests = guess(
+            sample_phrases("general", "service", most=len(rows) // 10 + 1)
+        )
         negatives = data.negatives + list(compress(requests, of_requests < 0))
         texts = [data.texts[row] for row in rows] + negatives + lines
         labels = np.concatenate([data.labels[rows], np.full(len(negatives), -1), guessed])
