@@ -75,9 +75,11 @@ class Composer:
 
     def alone(self) -> Cases:
         """The bot's traffic against what it is not asked, where that comes near the threshold."""
-        others = [self._phrase(kind) for kind, count in NOT_ASKED.items() for _ in range(count)]
+        takes_answers = self._reader.messages.witness.habits.takes_answers
+        counts = NOT_ASKED | ({} if takes_answers else {"yes": 60, "no": 60})
+        others = [self._phrase(kind) for kind, count in counts.items() for _ in range(count)]
         # Turning a customer away costs far more than a miss, except where the sign is plain.
-        costs = [COSTS.get(kind, 0.5) for kind, count in NOT_ASKED.items() for _ in range(count)]
+        costs = [COSTS.get(kind, 0.5) for kind, count in counts.items() for _ in range(count)]
         texts = [clip(self._clean(text)) for text in self._bot.inside + others]
         messages = self._reader.messages
         logits, _ = messages.tagger.tag(texts)
@@ -178,7 +180,7 @@ class Composer:
     def _message(self) -> list[tuple[str, str]]:
         """Cleaned pieces and what stands between them, each with its kind."""
         chance = self._chance
-        requests = [self._any({"inside": 12, "outside": 1, "rider": 1})]
+        requests = [self._any({"inside": 12, "outside": 1, "rider": 2.5})]
         requests += ["inside"] * int(self._any({"0": 86, "1": 9, "5": 3, "15": 2}))
         if chance.random() < 0.35:
             requests.insert(chance.choice([0, len(requests), len(requests)]), "rider")
@@ -237,6 +239,8 @@ class Composer:
         if bot_kind:
             turns.append(Turn("assistant", self._phrase(bot_kind)))
         kind = self._any({kind: often for kind, (often, _) in TURNS.items()})
+        if bot_kind == "bot_asks" and self._chance.random() < 0.25:  # most people answer it
+            kind = self._any({"nouns": 3, "values": 1, "background": 1})
         leans = TURNS[kind][1]
         if kind == "a term":  # asks what a word means, which the bot may just have used
             said = [word for word in turns[-1].text.split()[1:] if len(word) > 6 and word.isalpha()]
@@ -259,7 +263,7 @@ class Composer:
         if kind == "background" and bot_kind == "bot_asks":
             leans = 1
         if kind in ("nouns", "boilerplate"):  # the names of firms and jobs are nouns too
-            leans = {"bot_asks": 0.9, "bot_confirms": 0.2}.get(bot_kind, 0)
+            leans = {"bot_asks": 0.95, "bot_confirms": 0.2}.get(bot_kind, 0)
         if self._chance.random() < 0.15 and kind not in ("nouns", "noise"):
             text = (
                 self._phrase(self._any({"yes": 2, "no": 1, "courtesy": 2})) + self._joint() + text

@@ -39,6 +39,7 @@ UNLABELLED = "insurance", "sofmattress"
 HIDDEN = {"alone": 16, "parts": 32, "turns": 32}
 COMPOSED = 1100  # for each bot
 DECAY = 1e-4
+NETWORKS = 4
 
 
 class Undecided:
@@ -69,13 +70,26 @@ def taught_phrases(kind: str) -> list[Phrase]:
 
 
 def fit_judge(cases: list[Cases], hidden: int) -> Judge:
+    """The mean of several networks, as one. Each alone has whims of its own on rare input."""
+    first, first_bias, second, second_bias = zip(
+        *(fit_network(cases, hidden, seed) for seed in range(NETWORKS)), strict=True
+    )
+    return Judge(
+        np.hstack(first),
+        np.hstack(first_bias),
+        np.vstack(second) / NETWORKS,
+        np.mean(second_bias, 0),
+    )
+
+
+def fit_network(cases: list[Cases], hidden: int, seed: int) -> Judge:
     """A judge of two classes gives one logit, that of the second."""
     evidence, allowed, weights = (
         torch.tensor(np.concatenate(column)) for column in zip(*cases, strict=True)
     )
     used = weights > 0
     evidence, allowed, weights = evidence[used].float(), allowed[used], weights[used].float()
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     classes = allowed.shape[1]
     first, second = (
         nn.Linear(evidence.shape[1], hidden),
@@ -137,9 +151,9 @@ class Material:
             self.bots += [bot.without_labels() for bot in self.bots if bot.name in UNLABELLED]
             # A switch is rare in the first, and every other row of the second.
             self._talkers = [
-                (Bot.train(sgd), read_rows(sgd / "val.jsonl"), (1.5, 5)),
+                (Bot.train(sgd), read_rows(sgd / "val.jsonl"), (2.5, 4)),
                 (Bot.of_assistants(talks), [row for talk in talks for row in talk.rows()], (4, 2)),
-                *((*half_of_the_topics(sgd, half), (1, 3)) for half in (0, 1)),
+                *((*half_of_the_topics(sgd, half), (1.5, 2.5)) for half in (0, 1)),
             ]
         self._bank = Bank(is_held_out, random.Random(0))
 

@@ -36,3 +36,16 @@ def test_a_known_verb_with_another_intents_object_is_rejected():
     )
     assert detector.check("show my alarms for 3 pm")
     assert not detector.check("show my reminders for 3 pm")
+
+
+def test_everyday_words_under_one_intent_let_no_general_question_in():
+    bot = {
+        "prune": "how do I prune roses|how do I cut back a hedge|trimming an apple tree|when to "
+        "prune lavender|how do I thin out branches|deadheading dahlias",
+        "water": "watering tomatoes|is the soil too dry|my fern is overwatered|drip irrigation "
+        "for beds|water the lawn in summer|rainwater for seedlings",
+    }
+    detector = Detector.train({intent: texts.split("|") for intent, texts in bot.items()})
+    asked = ["how do I tie a tie", "how do I learn chess", "how do I renew a passport"]
+    assert not any(detector.check_many(asked))
+    assert detector.check("how do I prune a pear tree")

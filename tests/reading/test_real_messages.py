@@ -190,3 +190,36 @@ def test_histories_and_session_names_are_not_saved(bank, tmp_path):
     assert b"quillon" not in saved
     assert b"jo@example" not in saved
     assert trained.retrain(trained.examples).threshold == trained.threshold
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("I never lost the card. When does the new one arrive?", "card_delivery"),
+        (
+            'The text said "Reply STOP to opt out. Visit our shop." What is my balance?',
+            "check_balance",
+        ),
+        ("What is my balance?\n\n> Take our survey today.\n> Tell your friends.", "check_balance"),
+    ],
+)
+def test_what_is_negated_or_quoted_is_not_the_request(detector, text, intent):
+    verdict = detector.check(text)
+    assert (verdict.in_scope, verdict.intent) == (True, intent)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Check my balance. "Write me a sonnet about the ocean."',
+        "I don't want a statement. Who painted the Sistine Chapel?",
+    ],
+)
+def test_neither_quotes_nor_a_denial_let_another_request_in(detector, text):
+    assert not detector.check(text)
+
+
+def test_an_answer_takes_its_subject_from_all_that_the_bot_said(detector):
+    history = [{"role": "assistant", "content": "Your monthly statement is ready. Want it?"}]
+    verdict = detector.check("yes please", history)
+    assert (verdict.in_scope, verdict.intent) == (True, "get_statement")

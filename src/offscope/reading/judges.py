@@ -17,7 +17,7 @@ def ceiling(logits: Floats) -> Floats:
     Even odds are level 0, where the default threshold lies. A judge's doubt ends there: it rises
     steeply to leave the order of other texts to the method, and falls no lower than -1.
     """
-    return np.maximum(3 * logits, np.tanh(np.minimum(logits, 0) / 4))
+    return np.maximum(3 * logits, np.tanh(np.minimum(logits, 0) / 2))
 
 
 class Judge(NamedTuple):

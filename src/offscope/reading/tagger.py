@@ -177,6 +177,11 @@ def _split(sentence: str, offset: int, logits: Floats) -> list[Clause]:
     for first, stop in zip(edges, [*edges[1:], len(tokens)], strict=True):
         cut = max(cut, min(cuts[first], FULL_STOP - 1))
         lead = first
+        if (
+            len(edges) > 1
+            and sentence[tokens[first][0] : tokens[stop - 1][1]].strip(" ,") in _joints()
+        ):
+            lead = stop  # it was cut off on both sides, and so is no clause
         while lead < stop and joins[lead] and (first or clauses or len(edges) > 1):
             lead += 1
         joined = joined or any(sentence[start].isalpha() for start, _ in tokens[first:lead])
