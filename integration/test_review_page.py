@@ -132,7 +132,10 @@ def test_on_a_phone_markup_stays_text_and_details_are_taken_out(page, review, tm
 
     page.get_by_role("button", name="Edit text").click()
     page.get_by_label("Text to keep").fill("pay card 5500 0000 1111 2222")
+    page.get_by_label("Text to keep").press("Enter")
+    expect(page.locator("#kept")).to_contain_text("pay card 0000 0000 0000 0000")
     page.get_by_role("button", name="Out of scope").click()
+    expect(page.locator("#last")).to_contain_text("Out of scope: pay card 0000 0000 0000 0000")
     expect(page.locator("#empty")).to_be_visible()
     assert rows(tmp_path) == [("pay card 0000 0000 0000 0000", "oos")]
     process.send_signal(signal.SIGTERM)

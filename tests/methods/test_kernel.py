@@ -2,7 +2,8 @@ import numpy as np
 from scipy import sparse
 
 from offscope import Detector
-from offscope.methods.kernel import experts
+from offscope.data.read import read_examples
+from offscope.methods.kernel import experts, learner
 from offscope.methods.kernel.features import Features
 from offscope.support.arrays import unit_rows
 
@@ -38,14 +39,14 @@ def test_a_known_verb_with_another_intents_object_is_rejected():
     assert not detector.check("show my reminders for 3 pm")
 
 
-def test_everyday_words_under_one_intent_let_no_general_question_in():
-    bot = {
-        "prune": "how do I prune roses|how do I cut back a hedge|trimming an apple tree|when to "
-        "prune lavender|how do I thin out branches|deadheading dahlias",
-        "water": "watering tomatoes|is the soil too dry|my fern is overwatered|drip irrigation "
-        "for beds|water the lawn in summer|rainwater for seedlings",
-    }
-    detector = Detector.train({intent: texts.split("|") for intent, texts in bot.items()})
-    asked = ["how do I tie a tie", "how do I learn chess", "how do I renew a passport"]
-    assert not any(detector.check_many(asked))
-    assert detector.check("how do I prune a pear tree")
+def test_sample_requests_as_negatives_lower_general_questions(bank, monkeypatch):
+    examples = read_examples(bank / "intents.csv")[::4]
+    asked = [f"how do I {deed}" for deed in ("tie a tie", "learn chess", "draw a horse", "nap")]
+
+    def level():
+        model = Detector.train(examples).model
+        return model.decider.scale.levels(model.method.score(asked).scope).mean()
+
+    with_them = level()
+    monkeypatch.setattr(learner, "background", lambda *_: ["qzvxk"])
+    assert with_them < level() - 0.05

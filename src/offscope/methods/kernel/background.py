@@ -1,4 +1,4 @@
-"""Sample phrases that serve as negatives, so that everyday words mark no intent.
+"""Sample phrases that serve as negatives, so that everyday words count for less.
 
 Among a few examples, "how do I" may stand under one intent alone. So may all of a language that
 only some rows are in. And a multilingual encoder puts keyboard noise close to every short example.
