@@ -25,6 +25,9 @@ from offscope.support.arrays import Bools, Floats
 # Read as one text, two requests or a request and its story match no single example well. So a
 # message gets this share of what its best clause scores more.
 _BEST_CLAUSE_SHARE = 0.6
+# Both gave the most right intents on the validation rows of seven bots.
+_SURE_CUT = 0.9  # a chance; after a less sure one, the whole text names the intent
+_SOME_REFUSE = 0.1  # the share of an intent's examples that shows that it is asked for in that way
 _STEERING = np.array(STEERING)
 _NAMED_DROP = 0.25  # in level: what a clause must cost a message to be named as the cause
 
@@ -109,7 +112,7 @@ class MessageReader:
                 # A piece that was cut out of one request says less than the whole of it.
                 apart = float(expit(min(clause.cut for clause in clauses[top : top + 2])))
                 level += _BEST_CLAUSE_SHARE * apart * (float(best.levels[0]) - level)
-                main = best if apart > 0.5 else main
+                main = best if apart > _SURE_CUT else main
             if (meant := correction(cut[row], kept, int(main.best[0]))) is not None:
                 main = own[[meant]]
             readings.levels[row], readings.best[row] = min(level, ceiling), int(main.best[0])
@@ -148,7 +151,7 @@ class MessageReader:
         if habits.refusal is None:
             return
         for row in np.flatnonzero(found.roles[:, REFUSALS].sum(axis=1) > 0.5):
-            if habits.roles[readings.best[row], REFUSALS].sum() < 0.25:
+            if habits.roles[readings.best[row], REFUSALS].sum() < _SOME_REFUSE:
                 readings.best[row] = habits.refusal
 
 

@@ -76,7 +76,8 @@ def weigh(text: str, parts: Parts, forms: Forms, judge: Judge, by_score: bool = 
     to_keep = np.logaddexp(logits[:, KEEP], logits[:, VETO]) - logits[:, DROP]
     kept = np.flatnonzero(to_keep >= min(0, to_keep.max()))
     meant = kept[found.roles[kept, Role.DENIALS] < _SURELY]
-    kept = meant if len(meant) else kept
+    if (found.roles[meant][:, REQUESTS].sum(axis=1) > 0.5).any():
+        kept = meant
     to_veto = logits[:, VETO] - np.logaddexp(logits[:, KEEP], logits[:, DROP])
     ceilings = np.maximum(found.levels, ceiling(-to_veto))
     if not by_score:
