@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -238,10 +239,25 @@ def scale(ray: App) -> None:
     took, detector = seconds(lambda: Detector.train(docs=ray.folder / "docs"))
     table = {"Ray": [took, peak(), check_ms(detector, texts)]}
     passages = [clip(normalize(passage.text)) for passage in detector.passages]
-    table["Encoding Ray"] = [seconds(lambda: detector.method.embed(passages))[0], np.nan, np.nan]
+    took, vectors = seconds(lambda: detector.method.encoder.encode_all(passages))
+    table["Encoding Ray"] = [took, np.nan, np.nan]
+    encode = SentenceEncoder.encode_all
+
+    def tiled(encoder: SentenceEncoder, texts: list[str]) -> np.ndarray:
+        """Encoding is linear, and would take most of an hour. Other vectors cost the same."""
+        many = len(texts) > len(vectors)
+        return (
+            np.resize(vectors, (len(texts), vectors.shape[1])) if many else encode(encoder, texts)
+        )
+
     tenfold = Documents(list(copies(ray.documents, 10)), [])
-    took, model = seconds(lambda: train_model([], [], Settings(), tenfold))
-    table["Ten times Ray, without reading"] = [took, peak(), check_ms(Detector(model), texts)]
+    with patch.object(SentenceEncoder, "encode_all", tiled):
+        took, model = seconds(lambda: train_model([], [], Settings(), tenfold))
+    table["Ten times Ray, without reading and encoding"] = [
+        took,
+        peak(),
+        check_ms(Detector(model), texts),
+    ]
     took, bank = seconds(lambda: Detector.train("examples/bank/intents.csv"))
     table["The sample bot"] = [took, np.nan, check_ms(bank, texts)]
     show(["", "Training, s", "Peak, GB", "A check, ms"], table, mean=False)
