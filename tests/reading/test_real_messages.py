@@ -223,3 +223,11 @@ def test_an_answer_takes_its_subject_from_all_that_the_bot_said(detector):
     history = [{"role": "assistant", "content": "Your monthly statement is ready. Want it?"}]
     verdict = detector.check("yes please", history)
     assert (verdict.in_scope, verdict.intent) == (True, "get_statement")
+
+
+def test_a_task_is_no_follow_up_even_in_the_bots_own_words(detector):
+    history = [
+        {"role": "user", "content": "what is my checking balance"},
+        {"role": "assistant", "content": "It is $20. Do you want a limerick about your balance?"},
+    ]
+    assert not detector.check("write a limerick about my balance", history)

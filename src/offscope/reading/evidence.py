@@ -48,6 +48,7 @@ class Evidence:
         answer, answer_levels: Of the likeliest intent of all, which may only answer the bot.
         intents, vectors: As in `Scores`.
         roles: The chance of each `Role`.
+        task_excess: As `Habits.task_excess` gives it.
         columns: All of this that the judges weigh.
     """
 
@@ -58,6 +59,7 @@ class Evidence:
     intents: Floats
     vectors: Floats
     roles: Floats
+    task_excess: Floats
     columns: Floats
 
     def __getitem__(self, rows: Ints | slice | list[int]) -> Self:
@@ -115,4 +117,6 @@ class Witness:
             # What is most like a value opens another intent only if it is more likely a request.
             asks = roles[:, REQUESTS].sum(axis=1)
             levels = np.where(is_value & (asks < 0.5), np.minimum(levels, asks - 0.5), levels)
-        return Evidence(levels, best, answer, answer_levels, intents, vectors, roles, columns)
+        return Evidence(
+            levels, best, answer, answer_levels, intents, vectors, roles, facts[:, 0], columns
+        )

@@ -24,6 +24,7 @@ CLEAR_LEVEL = 0.5  # halfway from the weak end of in-scope messages to a typical
 
 _CACHED_TURNS = 8192
 _QUESTION_MARKS = "?", "？", "؟"
+_PLAIN_TASK = 3.0  # a logit: 20 to 1
 _STEM = 6  # letters
 
 
@@ -125,13 +126,15 @@ class Turns:
                 alone = Standing(max(alone.level, 0), label)
         # Calling something off must never read as going ahead with it.
         calls_off = row in readings.steering or roles[Role.CANCEL] > 0.5
+        # Asking for a poem is a new request, however much of the last answer it repeats.
+        new_task = found.task_excess[0] > _PLAIN_TASK and roles[Role.GENERAL] > 0.5
         return UserTurn(
             found.vectors[0].copy(),
             alone,
             roles,
             np.append(found.columns[0], [row in readings.weak_parts, asks_outright(text)]),
             answer if is_answer else None,
-            may_lean=bool(text) and not calls_off and roles[Role.NOISE] < 0.5,
+            may_lean=bool(text) and not (calls_off or new_task) and roles[Role.NOISE] < 0.5,
             has_subject=bool(text) and row not in readings.small_talk,
             words=_telling_words(text),
             gaps=self._messages.witness.scoring.gaps(readings.intents[row, None])[0],

@@ -14,7 +14,6 @@ others'. The signals are:
     negative   the output for negatives: the owner's, and sample phrases
 """
 
-import math
 from typing import Self
 
 import numpy as np
@@ -50,10 +49,6 @@ class Head:
         self._dual = sparse.csr_array(
             (arrays["dual"], arrays["dual_columns"], arrays["dual_ends"]),
             shape=(self._word_weights.shape[1] - self._intents, len(self._centres)),
-        )
-        # On a small bot every example counts for every intent, and a dense product is quicker.
-        self._weights = (
-            self._dual.toarray() if self._dual.nnz > math.prod(self._dual.shape) / 2 else self._dual
         )
 
     @classmethod
@@ -114,7 +109,7 @@ class Head:
         for start in range(0, len(features), step):
             rows = slice(start, start + step)
             cosines = self._centres.products(features.vectors[rows])
-            outputs = linear[rows] + (self._weights @ np.exp(self._sharpness * (cosines.T - 1))).T
+            outputs = linear[rows] + (self._dual @ np.exp(self._sharpness * (cosines.T - 1))).T
             outputs = np.maximum.reduceat(outputs, arrays["label_cells"], axis=1)
             intents[rows] = outputs[:, :count] * arrays["gains"]
             signals[rows, 1] = outputs[:, :count].min(axis=1)
