@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -58,7 +59,12 @@ def test_a_local_ray_writes_what_one_process_writes(detector, model, bank, tmp_p
     subprocess.run(
         command(model, bank / "test.csv", tmp_path / "ray.csv"), check=True, timeout=DEADLINE
     )
-    assert (tmp_path / "ray.csv").read_text() == (tmp_path / "local.csv").read_text()
+    # The two cut the file into other batches, which can change a score's last digits.
+    ray, local = (
+        re.sub(r"\d\.\d+", lambda x: f"{float(x[0]):.5f}", (tmp_path / name).read_text())
+        for name in ("ray.csv", "local.csv")
+    )
+    assert ray == local
 
 
 def test_a_bad_file_on_ray_gives_its_cause_and_no_output(model, tmp_path):

@@ -89,8 +89,7 @@ def test_a_whole_review_by_keyboard_outlives_a_kill(page, review, bank, tmp_path
 
     page.keyboard.press("g")
     expect(page.locator("#about")).to_contain_text("lines about")
-    place = 1 + ("mortgage" not in page.locator("#about").text_content())  # two are about as large
-    if place == 2:
+    if "mortgage" not in page.locator("#about").text_content():  # two groups are about as large
         page.keyboard.press("ArrowRight")
     expect(page.locator("#about")).to_contain_text("mortgage")
     page.keyboard.press("3")
@@ -100,7 +99,7 @@ def test_a_whole_review_by_keyboard_outlives_a_kill(page, review, bank, tmp_path
     page.keyboard.press("Enter")
     page.keyboard.type("mortgage")
     press(page, "Enter", count)
-    expect(page.locator("#groups h2")).to_contain_text(f"Group {place + 1}")
+    expect(page.locator("#groups h2")).to_contain_text("Group 2")
     page.keyboard.press("Escape")
     expect(page.locator("#saved")).to_contain_text(f"{count} answers", timeout=120_000)
     expect(page.locator("#errors")).to_contain_text(re.compile(r"\d% to .*before"))
