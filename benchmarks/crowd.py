@@ -15,9 +15,11 @@ import uvloop
 from benchmarks.http_load import Reply, post, send_one
 from offscope.data.text import MAX_MESSAGE_LENGTH
 
-CHATS, TURNS, ROUNDS = 200, 20, 3
+CHATS, TURNS = 200, 20
 SENTENCES_AN_ANSWER = 4
-HUGE_TURNS, HUGE_EVERY, HUGE_PATIENCE = 40, 0.5, 1  # the last two in seconds
+HUGE_TURNS, HUGE_PATIENCE = 40, 1  # the last in seconds
+# In the time of a lone check, so that those who stay keep under half a core busy on any machine.
+HUGE_EVERY = 500
 ONE_STAYS_IN = 4  # the other senders of huge histories leave without their answers
 LONE_EVERY = 0.02
 STALLED_UPLOADS = 60
@@ -66,8 +68,8 @@ def _statuses(replies: list[Reply]) -> dict[int, int]:
 
 
 async def long_chats(port: int, traffic: Traffic) -> bool:
-    rounds = [[traffic.chat() for _ in range(CHATS)] for _ in range(ROUNDS)]
-    chats: list[Reply] = []
+    requests = [traffic.chat() for _ in range(CHATS)]
+    idle = median([(await send_one(port, traffic.short())).seconds for _ in range(50)])
     lone: list[Reply] = []
     huge: list[asyncio.Task[Reply]] = []
 
@@ -80,18 +82,18 @@ async def long_chats(port: int, traffic: Traffic) -> bool:
         while True:
             patience = HUGE_PATIENCE if len(huge) % ONE_STAYS_IN else None
             huge.append(asyncio.create_task(send_one(port, traffic.huge_history(), patience)))
-            await asyncio.sleep(HUGE_EVERY)
+            await asyncio.sleep(HUGE_EVERY * idle)
 
     others = [asyncio.create_task(ask_alone()), asyncio.create_task(send_huge())]
-    for requests in rounds:
-        chats += await asyncio.gather(*(send_one(port, request) for request in requests))
+    chats = await asyncio.gather(*(send_one(port, request) for request in requests))
     for task in others:
         task.cancel()
     stayed = (await asyncio.gather(*huge))[::ONE_STAYS_IN]
 
     waits = [reply.seconds * 1e3 for reply in lone]
     p99 = quantiles(waits, n=100, method="inclusive")[-1]
-    print(f"{CHATS} chats of {TURNS} turns at once, {ROUNDS} times: statuses {_statuses(chats)}")
+    print(f"{CHATS} chats of {TURNS} turns at once: statuses {_statuses(chats)}")
+    print(f"  before them, a lone request took {1e3 * idle:.1f} ms")
     print(f"  the slowest took {max(reply.seconds for reply in chats):.1f} s")
     print(f"  {len(huge)} histories of 4 MB arrived; those that stayed got {_statuses(stayed)}")
     print(f"  {len(lone):,} lone requests: p50 {median(waits):.1f} ms, p99 {p99:.1f} (target 50)")

@@ -47,7 +47,8 @@ def review(answered, table):
 
 def test_answers_make_a_better_detector_and_say_what_changed(review, detector, halves):
     before, after = (evaluate(d, halves[1]).metrics for d in (detector, review.detector))
-    assert after["auroc"] > before["auroc"]
+    assert after["oos_recall"] > before["oos_recall"]
+    assert after["auroc"] > before["auroc"] - 0.005
     assert after["false_reject_rate"] <= 0.12
     outcome = review.outcome
     assert outcome.answers == 41

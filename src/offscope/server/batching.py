@@ -7,6 +7,8 @@ the lanes, and a batch is for one of them.
 """
 
 import asyncio
+import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
@@ -31,6 +33,7 @@ SMALL_REQUEST_WORK = MAX_PART_LENGTH + MESSAGE_WORK
 MEDIUM_REQUEST_WORK = 6_000 + RECENT_CHARACTERS + RECENT_TURNS * MESSAGE_WORK
 BATCH_WORK = 16_000
 SMALL_REQUESTS_PER_LARGE = 16
+_NICENESS = 7  # about a fifth of the share of a core that a short message's thread gets
 MAX_WORKERS = 4  # more would only split the same requests into smaller batches
 
 Result = tuple[Verdict, Explanation | None]
@@ -113,7 +116,7 @@ class _Lane:
         self._workers = workers
         self._draining: set[asyncio.Task | None] = set()
         self._busy = 0
-        self._threads = ThreadPoolExecutor(workers, f"offscope-{name}")
+        self._threads = ThreadPoolExecutor(workers, f"offscope-{name}", _give_way, (name,))
         metrics.queued.labels(name).set_function(lambda: self._requests)
 
     async def check(
@@ -177,6 +180,12 @@ class _Lane:
             own = [next(results) for _ in piece.messages]
             if not piece.results.cancelled():
                 piece.results.set_result(own)
+
+
+def _give_way(lane: str) -> None:
+    """Let short messages have a core first. Only on Linux is a thread's priority its own."""
+    if lane != "small" and sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 def _judge(detector: Detector, messages: list[Message]) -> list[Result]:
