@@ -35,14 +35,14 @@ def strip_markup(text: str) -> str:
         text = _without_tags(_MENTION.sub(" ", _STYLE.sub("", text)))
     if "&" in text and ";" in text:
         text = html.unescape(text)
-    text = _QUOTED_LINES.sub(_in_quotes, text)
+    text = _QUOTED_LINES.sub(_in_quotes, text.strip())
     return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _LINE_START.sub("", text)))
 
 
 def _in_quotes(lines: re.Match[str]) -> str:
     """Lines that a reply quotes, as one quotation."""
     bare = _LINE_START.sub("", _QUOTE_MARKS.sub("", lines[0])).strip()
-    return f'"{bare}"\n' if len(lines[0]) < len(lines.string.strip()) else bare
+    return f'"{bare}"\n' if len(lines[0]) < len(lines.string) else bare
 
 
 def _json_words(text: str) -> str:
