@@ -256,7 +256,7 @@ class Detector:
         """
         from offscope.data.read import read_examples
         from offscope.training.intent_rates import with_intent_rates
-        from offscope.training.teaching import calibrate_model
+        from offscope.training.teaching import calibrate_model, with_known_intents
 
         rows, notes = None, list(self.model.notes)
         if labelled:
@@ -267,6 +267,7 @@ class Detector:
                 sub_intents=sub_intents,
                 notes=notes,
             )
+            rows = with_known_intents(rows, self.intents, notes)
         elif oos_label or skip_intents:
             raise DataError(
                 "--oos-label and --skip-intent name labels of a LABELLED file. Give one."

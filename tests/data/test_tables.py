@@ -328,3 +328,9 @@ def test_an_endless_source_is_refused_at_the_limit(monkeypatch):
     monkeypatch.setattr(labelled, "MAX_EXAMPLE_ROWS", 10)
     with pytest.raises(DataError, match="over the limit for examples, 10 rows"):
         read_examples(repeat("pay"))
+
+
+def test_joined_tables_with_different_separators_are_refused(tmp_path):
+    (tmp_path / "joined.csv").write_text(CSV + "text;intent\nwhen do you open;hours\n")
+    with pytest.raises(DataError):
+        read_examples(tmp_path / "joined.csv")

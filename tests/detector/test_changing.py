@@ -139,3 +139,11 @@ def test_process_wide_settings_are_left_as_they_were(model, bank):
     subprocess.run(
         [sys.executable, "-c", program, model, bank / "test.csv"], env=environment, check=True
     )
+
+
+def test_calibrating_reads_labels_in_any_case_and_counts_unknown_ones(detector, bank):
+    rows = [(e.text, e.intent or "oos") for e in read_examples(bank / "test.csv")]
+    shouted = [(text, intent.upper()) for text, intent in rows] + [("a new boat", "boats")]
+    calibrated = detector.calibrate(shouted)
+    assert calibrated.threshold == detector.calibrate(rows).threshold
+    assert any("1 row of intents that the model lacks: boats" in n for n in calibrated.notes)

@@ -1,5 +1,6 @@
 """Rows of cells as people save them: a header under a title, or no header at all."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -10,6 +11,7 @@ from offscope.errors import DataError
 
 SAMPLE_ROWS = 200
 TITLE_ROWS = 20
+_SEPARATOR = re.compile("[,;|\t]")
 
 Cells = Sequence[str]
 
@@ -89,6 +91,11 @@ def _refuse_rows_above(
     at = _positions(names).get("intent", MAX_COLUMNS)
     labels = {cells[at] for cells in below if len(_filled(cells)) > 1 and cells[at:]} - {""}
     for number, _, cells in above:
+        if find_columns(_SEPARATOR.split(",".join(cells))).keys() >= {"text", "intent"}:
+            raise DataError(
+                f"{source}:{number} is the header of another table, with another separator or "
+                "other columns. Give each table as a file of its own."
+            )
         if len(_filled(cells)) > 1 and labels.intersection(cells[at : at + 1]):
             raise DataError(
                 f"{source}:{number} stands above the header, so it may be a title or an example. "

@@ -7,6 +7,8 @@ from itertools import compress
 import numpy as np
 
 from offscope.data.examples import UNLABELLED, Example
+from offscope.data.names import known_as
+from offscope.data.notes import counted, some
 from offscope.data.training_set import follow_ups
 from offscope.decision.calibration import UNKNOWN, Calibration, Sample
 from offscope.errors import DataError
@@ -65,6 +67,20 @@ def calibrate_model(model: Model, labelled: Sequence[Example] | None, rate: floa
     if labelled is not None:
         calibration = replace(calibration, traffic=_traffic(model, labelled))
     return with_calibration(model, calibration if rate is None else calibration.at_rate(rate))
+
+
+def with_known_intents(rows: list[Example], intents: list[str], notes: list[str]) -> list[Example]:
+    """`rows` with the model's spelling of their intents. `notes` is told of those that it lacks."""
+    names = {name: name and known_as(name, intents) for name in {row.intent for row in rows}}
+    rows = [replace(row, intent=names[row.intent]) for row in rows]
+    known = {UNLABELLED, *intents}
+    unknown = [row.intent for row in rows if row.intent and row.intent not in known]
+    if unknown and intents != [UNLABELLED]:
+        notes.append(
+            f"Calibrating left out {counted(len(unknown), 'row')} of intents that the model lacks: "
+            f"{some(sorted(set(unknown)))}."
+        )
+    return rows
 
 
 def with_calibration(model: Model, calibration: Calibration) -> Model:
